@@ -1,0 +1,1 @@
+"""The Warmer service. Imports run one way: cli → api and jobs → service → store and engine."""

@@ -1,0 +1,1 @@
+"""The network side: handlers, access and errors."""

@@ -1,0 +1,35 @@
+"""A bounded scratch pad, so that a step need not redo the work of the step before it."""
+
+import threading
+from collections.abc import Hashable
+
+from cachetools import LRUCache
+
+from warmer_server.engine.arrays import Arrays
+
+_ENTRY_OVERHEAD = 1024
+
+
+class Memo:
+    """Arrays by key, shared by a process's searches. Any entry may vanish at any time.
+
+    A result must be the same, bit for bit, whether it was remembered or worked out afresh.
+    Entries are shared between threads: copy one before changing it.
+    """
+
+    def __init__(self, max_bytes: int = 32 << 20) -> None:
+        self._entries: LRUCache[Hashable, Arrays] = LRUCache(max_bytes, getsizeof=_size)
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Arrays | None:
+        with self._lock:
+            return self._entries.get(key)
+
+    def put(self, key: Hashable, arrays: Arrays) -> None:
+        if _size(arrays) <= self._entries.maxsize:
+            with self._lock:
+                self._entries[key] = arrays
+
+
+def _size(arrays: Arrays) -> int:
+    return _ENTRY_OVERHEAD + sum(array.nbytes for array in arrays.values())

@@ -1,0 +1,1 @@
+"""The use cases, which join the engine and the store."""
