@@ -26,7 +26,7 @@ class Frame:
 
     @classmethod
     def around(cls, sample: NDArray[Any], *, cosine: bool = False) -> Self:
-        """Fits the frame to some of a catalog's vectors, by medians so that outliers don't count."""
+        """Fits the frame to some of a catalog's vectors, by medians, to ignore outliers."""
         cloud = _directions(sample) if cosine else sample.astype(np.float64)
         center = np.median(cloud, axis=0)
         radii = np.linalg.norm(cloud - center, axis=1)

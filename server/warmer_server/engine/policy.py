@@ -90,7 +90,7 @@ class Hunt:
 @dataclass(frozen=True)
 class Step:
     shown: Sequence[int]
-    """The next screen: distinct items of the pool. Empty to stop, with the first guess as result."""
+    """The next screen: distinct items of the pool. Empty to stop at the first guess."""
     guesses: Sequence[tuple[int, float]] = ()
     """Up to five (slot, probability), likeliest first. NaN where a policy keeps no probability."""
     state: bytes = b""
