@@ -5,9 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
+import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from warmer_server.engine.arrays import Floats, Slots
+
+# Keeps the square of any distance finite in float32.
+_FARTHEST = 1e15
+# How many items stay in the processor's cache while every target is measured against them.
+_TILE = 64
 
 
 class Space(ABC):
@@ -28,6 +35,9 @@ class Space(ABC):
     def distances(self, targets: Slots | None, items: Slots | None) -> Floats:
         """How far each item looks from each target: (targets, items). None means every slot."""
 
+    def _slots(self, slots: Slots | None) -> Slots:
+        return np.arange(len(self)) if slots is None else np.asarray(slots, np.int64)
+
 
 @dataclass(frozen=True, eq=False)
 class VectorSpace(Space):
@@ -43,10 +53,44 @@ class VectorSpace(Space):
         return len(self.points)
 
     def distances(self, targets: Slots | None, items: Slots | None) -> Floats:
-        rows = (self.points if targets is None else self.points[targets]).astype(np.float64)
-        columns = (self.points if items is None else self.points[items]).astype(np.float64)
-        squared = (rows**2).sum(1)[:, None] + (columns**2).sum(1) - 2 * rows @ columns.T
-        return np.asarray(np.sqrt(np.maximum(squared, 0)), np.float32)
+        return _euclidean(self.points, self._slots(targets), self._slots(items))
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixSpace(Space):
+    """Given distances, which need be neither symmetric nor obey the triangle inequality."""
+
+    matrix: Floats
+    """Row t holds the distances as seen from target t, at any scale."""
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def distances(self, targets: Slots | None, items: Slots | None) -> Floats:
+        scaled = _block(self.matrix, targets, items) / self._typical
+        return np.asarray(np.minimum(scaled, _FARTHEST, out=scaled), np.float32)
+
+    @cached_property
+    def _typical(self) -> NDArray[np.float64]:
+        """The unit of length, as in a `Frame`. An array, so that dividing by it widens."""
+        rows = self.matrix[:: 1 + len(self) // 16].astype(np.float64)
+        return np.array([np.median(rows[rows > 0]) if rows.any() else 1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class RankSpace(Space):
+    """For each item, only the order of the others."""
+
+    ranks: Floats
+    """`ranks[t, i]` is the place of item i in target t's ordering, and 0 for t itself."""
+
+    def __len__(self) -> int:
+        return len(self.ranks)
+
+    def distances(self, targets: Slots | None, items: Slots | None) -> Floats:
+        # In m dimensions the r-th neighbour lies about r^(1/m) away. Another m would only rescale
+        # the answer model's sharpness, which is inferred, so one middling value serves: 4.
+        return np.sqrt(np.sqrt(_block(self.ranks, targets, items) / np.float32(len(self))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +103,26 @@ class BlankSpace(Space):
         return self.size
 
     def distances(self, targets: Slots | None, items: Slots | None) -> Floats:
-        rows = np.arange(self.size) if targets is None else targets
-        columns = np.arange(self.size) if items is None else items
-        return np.asarray(rows[:, None] != columns, np.float32)
+        return np.asarray(self._slots(targets)[:, None] != self._slots(items), np.float32)
+
+
+def _block(matrix: Floats, rows: Slots | None, columns: Slots | None) -> Floats:
+    if rows is None:
+        return np.asarray(matrix if columns is None else matrix[:, columns])
+    return np.asarray(matrix[rows] if columns is None else matrix[np.ix_(rows, columns)])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _euclidean(points: Floats, rows: Slots, columns: Slots) -> Floats:
+    """By differences, not dot products: equal points are exactly 0 apart, and nothing is copied."""
+    distances = np.empty((len(rows), len(columns)), np.float32)
+    for tile in range(0, len(columns), _TILE):
+        for i in range(len(rows)):
+            row = points[rows[i]]
+            for j in range(tile, min(tile + _TILE, len(columns))):
+                column = points[columns[j]]
+                squared = np.float32(0)
+                for axis in range(len(row)):
+                    squared += (row[axis] - column[axis]) ** 2
+                distances[i, j] = np.sqrt(squared)
+    return distances
