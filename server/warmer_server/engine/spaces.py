@@ -90,7 +90,8 @@ class RankSpace(Space):
     def distances(self, targets: Slots | None, items: Slots | None) -> Floats:
         # In m dimensions the r-th neighbour lies about r^(1/m) away. Another m would only rescale
         # the answer model's sharpness, which is inferred, so one middling value serves: 4.
-        return np.sqrt(np.sqrt(_block(self.ranks, targets, items) / np.float32(len(self))))
+        share = _block(self.ranks, targets, items) / np.float32(len(self))
+        return np.asarray(np.sqrt(np.sqrt(share)), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
