@@ -11,11 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer_server.engine.analysis.demand import shares
 from warmer_server.engine.arrays import Arrays, Slots
 from warmer_server.engine.orderings import neighbours
 from warmer_server.engine.policies import greedy
 from warmer_server.engine.policy import Goal, Hunt, Step
 from warmer_server.engine.spaces import Space
+
+# The paper never proposes an item without demand. Here such items share up to this much of it.
+_UNWANTED_SHARE = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +55,9 @@ def _weights(hunt: Hunt, x: int) -> NDArray[np.float64]:
     found = hunt.memo.get(key)
     if found is None:
         items, distances = neighbours(hunt, x)
-        mu = hunt.pool.demand[items].astype(np.float64)
-        # The paper never proposes an item without demand. Here it counts as the least wanted.
-        mu[mu == 0] = mu[mu > 0].min() if mu.any() else 1
+        mu = shares(hunt.pool.demand[items])
+        if unwanted := np.count_nonzero(mu == 0):
+            mu[mu == 0] = min(mu[mu > 0].min(), _UNWANTED_SHARE / unwanted)
         # Balls are closed, so each takes in every item that ties with its rim.
         rims = np.searchsorted(distances, distances, side="right") - 1
         found = {"weights": mu / mu.cumsum()[rims]}
