@@ -38,7 +38,11 @@ def kernel(*arguments: Any) -> Callable[[Function], Function]:
 def squared_distances(space: Space, items: Slots, targets: Slots) -> Floats:
     """How far each item looks from each target, squared and never zero: (items, targets)."""
     if isinstance(space, VectorSpace):
-        return squared_gaps(space.points[items], space.points, targets)
+        gaps = squared_gaps(space.points[items], space.points, targets)
+        if space.blur is not None:
+            gaps += space.blur[items, None]
+            gaps += space.blur[targets]
+        return gaps
     return np.square(space.distances(targets, items).T, order="C") + TOUCHING
 
 

@@ -48,6 +48,8 @@ class VectorSpace(Space):
     points: Floats
     changed: Slots = field(default_factory=lambda: np.empty(0, np.int64))
     """The items added or moved since a policy's `prepare` saw this space, in ascending order."""
+    blur: Floats | None = None
+    """Per item, the expected squared error of a learned position. `distances` leaves it out."""
 
     def __len__(self) -> int:
         return len(self.points)

@@ -1,17 +1,18 @@
 """What a catalog has learned, in a form that stays small however many items it has."""
 
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from warmer_server.engine.arrays import Arrays, Floats, Slots
 from warmer_server.engine.policy import Noise
 
+_CHUNK = 16_384
 
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """Where people see the items: a smooth map of the given vector, plus an offset per item."""
+
+class Map(NamedTuple):
+    """A smooth function of the given vector, which carries what was learned to every item."""
 
     linear: Floats
     """(given dimensions, dimensions). It has no rows in a catalog without vectors."""
@@ -23,20 +24,25 @@ class Layout:
     """A scalar: the squared distance over which a landmark's pull falls by a factor of e."""
     origin: Floats
     """(dimensions,)"""
-    slots: Slots
-    """The items that have an offset, in ascending order."""
-    offsets: Floats
-    """(slots, dimensions)"""
 
-    def place(self, points: Floats | None, slots: Slots) -> Floats:
-        placed = np.tile(self.origin, (len(slots), 1))
-        if points is not None:
-            placed += points @ self.linear
-            placed += nearness(points, self.landmarks, float(self.reach)) @ self.bends
-        rows = np.searchsorted(self.slots, slots).clip(max=len(self.slots) - 1)
-        known = self.slots[rows] == slots
-        placed[known] += self.offsets[rows[known]]
+    @classmethod
+    def constant(cls, dimensions: int) -> Self:
+        rows, origin = np.empty((0, dimensions), np.float32), np.zeros(dimensions, np.float32)
+        return cls(rows, np.empty((0, 0), np.float32), rows, np.ones((), np.float32), origin)
+
+    def at(self, points: Floats, rows: Slots) -> Floats:
+        placed = np.tile(self.origin, (len(rows), 1))
+        for start in range(0, len(rows) if len(self.linear) else 0, _CHUNK):
+            chunk, out = points[rows[start : start + _CHUNK]], placed[start : start + _CHUNK]
+            out += chunk @ self.linear
+            out += nearness(chunk, self.landmarks, float(self.reach)) @ self.bends
         return placed
+
+    def then(self, matrix: Floats) -> Self:
+        """This map, followed by a linear one."""
+        return self._replace(
+            linear=self.linear @ matrix, bends=self.bends @ matrix, origin=self.origin @ matrix
+        )
 
 
 def nearness(points: Floats, landmarks: Floats, reach: float) -> Floats:
@@ -49,7 +55,30 @@ def nearness(points: Floats, landmarks: Floats, reach: float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Popularity:
+class Layout:
+    """Where people see the items: the map of each one's vector, plus an offset of its own."""
+
+    map: Map
+    slots: Slots
+    """The items that have an offset, in ascending order."""
+    offsets: Floats
+    """(slots + 1, dimensions). The last row, of zeros, stands for every other item."""
+    blurs: Floats
+    """(slots + 1,): the expected squared error of each position."""
+
+    def place(self, points: Floats | None, slots: Slots) -> Floats:
+        mapped = self.map.origin if points is None else self.map.at(points, np.arange(len(slots)))
+        return np.asarray(mapped + self.offsets[self._rows(slots)])
+
+    def blur(self, slots: Slots) -> Floats:
+        return self.blurs[self._rows(slots)]
+
+    def _rows(self, slots: Slots) -> Slots:
+        rows = np.searchsorted(self.slots, slots).clip(max=len(self.slots) - 1)
+        return np.where(self.slots[rows] == slots, rows, -1)
+
+
+class Popularity(NamedTuple):
     """The share of demand that has moved from the given weights to the items people sought."""
 
     slots: Slots
@@ -80,7 +109,7 @@ class Model:
     @property
     def dimensions(self) -> int:
         """The width of what `place` returns."""
-        return len(self.layout.origin) if self.layout else 0
+        return len(self.layout.map.origin) if self.layout else 0
 
     def place(self, points: Floats | None, slots: Slots) -> Floats:
         """The learned positions of some items, ready for a `VectorSpace`.
@@ -93,25 +122,31 @@ class Model:
             raise ValueError("this model leaves the items where they are")
         return self.layout.place(points, slots)
 
+    def blur(self, slots: Slots) -> Floats | None:
+        """How unsure those positions are, for `VectorSpace.blur`."""
+        return self.layout.blur(slots) if self.layout else None
+
     def demand(self, given: Floats) -> Floats:
         """The demand per slot, from the catalog's own weights as they stand now."""
         return self.popularity.blend(given) if self.popularity else given
 
     def to_arrays(self) -> Arrays:
         arrays = {"noise": np.array(self.noise)} if self.noise else {}
-        for name, part in ("layout", self.layout), ("popularity", self.popularity):
-            if part:
-                arrays |= {f"{name}.{f.name}": getattr(part, f.name) for f in fields(part)}
+        if self.popularity:
+            arrays |= {"sought": self.popularity.slots, "shares": self.popularity.shares}
+        if layout := self.layout:
+            arrays |= layout.map._asdict()
+            arrays |= {"slots": layout.slots, "offsets": layout.offsets, "blurs": layout.blurs}
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        def part(name: str) -> Arrays:
-            return {key.removeprefix(name): arrays[key] for key in arrays if key.startswith(name)}
-
-        layout, popularity = part("layout."), part("popularity.")
+        layout = None
+        if "offsets" in arrays:
+            map_ = Map(*(arrays[name] for name in Map._fields))
+            layout = Layout(map_, arrays["slots"], arrays["offsets"], arrays["blurs"])
         return cls(
-            Layout(**layout) if layout else None,
+            layout,
             Noise(*arrays["noise"].tolist()) if "noise" in arrays else None,
-            Popularity(**popularity) if popularity else None,
+            Popularity(arrays["sought"], arrays["shares"]) if "shares" in arrays else None,
         )

@@ -1,0 +1,149 @@
+"""Fits positions to picks: position = features × shared weights + the item's own offset.
+
+Offsets are drawn from their posterior at every step rather than taken at their mean. An item of
+which little is known therefore cannot be bent to fit its few answers, and the fit learns how far
+each position is still in doubt.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from warmer_server.engine.arrays import Floats, Slots
+from warmer_server.engine.learning.choice import slopes
+from warmer_server.engine.learning.comparisons import Comparisons
+from warmer_server.engine.learning.weights import Weights
+from warmer_server.engine.policy import Noise
+
+BATCHES = 8
+
+_RATE = 0.2
+_WARM_UP = 3 * BATCHES
+_SCALE_RATE = 0.02
+
+
+class Recipe(NamedTuple):
+    """The settings that a fit cannot learn from the answers that it is fitted to."""
+
+    dimensions: int
+    temperature: float
+    """How much of their posterior variance the offsets are drawn with."""
+    thinning: float
+    """See `Weights.adapt_prior`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    """The items being placed. Only the first `with_offsets` of them get an offset."""
+
+    features: Floats
+    """(items, features): `axes` principal axes, then curves. No columns without vectors."""
+    axes: int
+    with_offsets: int
+
+
+class _Batch(NamedTuple):
+    items: Slots
+    rows: Comparisons
+    weights: Floats
+
+
+class Trainer:
+    def __init__(self, terrain: Terrain, recipe: Recipe, rng: np.random.Generator) -> None:
+        self.recipe, self._terrain, self._rng = recipe, terrain, rng
+        width, features = recipe.dimensions, terrain.features.shape[1]
+        self._given = np.eye(features, width, dtype=np.float32)
+        """The weights that leave the vectors as they are: what the others depart from."""
+        self._given[terrain.axes :] = 0
+        self._straight = Weights(terrain.axes, width, 0.1)
+        self._curved = Weights(features - terrain.axes, width, 0.1)
+        self._offsets = Weights(terrain.with_offsets, width, 0.1 if features else 1.0)
+        self._tables = self._straight, self._curved, self._offsets
+        self._noise = Noise(6.0, 0.1)
+        self._scale_curvature = 0.0
+        self._steps = 0
+        # Drawing normals afresh would take longer than all the rest of a step.
+        self._normals = rng.standard_normal(self._offsets.mean.size + (1 << 17), np.float32)
+
+    @property
+    def shared(self) -> Floats:
+        return np.asarray(self._given + np.vstack([self._straight.mean, self._curved.mean]))
+
+    @property
+    def offsets(self) -> Floats:
+        return self._offsets.mean
+
+    def positions(self) -> Floats:
+        positions = self._terrain.features @ self.shared
+        positions[: len(self.offsets)] += self.offsets
+        return positions
+
+    def blurs(self) -> Floats:
+        """The expected squared error of each item with an offset, then that of any other."""
+        own = np.append(self._offsets.variance.sum(axis=1), self._offsets.prior.sum())
+        doubt = np.concatenate([self._straight.variance, self._curved.variance]).sum(axis=1)
+        return np.asarray(own + np.square(self._terrain.features[:4096]).mean(axis=0) @ doubt)
+
+    def train(self, rows: Comparisons, weights: Floats, steps: int) -> None:
+        """Carries on from where it stands, and ends at the average of the later steps."""
+        batches = []
+        for part in np.array_split(self._rng.permutation(len(rows)), BATCHES):
+            part.sort()
+            items = np.flatnonzero(rows[part].appearances())
+            batches.append(_Batch(items, rows[part].renumbered(items), weights[part]))
+        settling = min(steps // 2, 15 * BATCHES)
+        for step in range(steps - settling):
+            self._step(batches[step % BATCHES])
+            if self._steps >= _WARM_UP and step % (4 * BATCHES) == 0:
+                self._align()
+        totals = [np.zeros_like(table.mean) for table in self._tables]
+        given = np.zeros_like(self._given)
+        for step in range(steps - settling, steps):
+            self._step(batches[step % BATCHES])
+            given += self._given
+            for total, table in zip(totals, self._tables, strict=True):
+                total += table.mean
+        self._given = given / np.float32(settling)
+        for total, table in zip(totals, self._tables, strict=True):
+            table.mean = total / np.float32(settling)
+
+    def _step(self, batch: _Batch) -> None:
+        self._steps += 1
+        features = self._terrain.features.take(batch.items, axis=0)
+        own = batch.items[: np.searchsorted(batch.items, len(self.offsets))]
+        points = features @ self.shared
+        normals = self._normals[self._rng.integers(1 << 17) :]
+        self._offsets.add_draws(points, own, normals, self.recipe.temperature)
+
+        slope = slopes(points, batch.rows, batch.weights, self._noise)
+        on_shared = features.T @ slope.points
+        on_offsets = np.zeros_like(self.offsets)
+        on_offsets[own] = slope.points[: len(own)]
+        rate = _RATE * min(1, self._steps / 10)
+        gradients = *np.split(on_shared, [self._terrain.axes]), on_offsets
+        for table, gradient in zip(self._tables, gradients, strict=True):
+            table.step(gradient, BATCHES, rate)
+        self._rescale_given(float(np.vdot(on_shared, self._given)))
+
+        if self._steps >= _WARM_UP // 2:
+            sharpness = self._noise.sharpness * np.exp(
+                np.clip(slope.log_sharpness / 3, -0.03, 0.03)
+            )
+            self._noise = Noise(min(max(float(sharpness), 1), 40), min(max(slope.lapse, 0.01), 0.9))
+        if self._steps >= _WARM_UP and self._steps % BATCHES == 0:
+            for table in self._tables:
+                table.adapt_prior(self.recipe.thinning)
+
+    def _rescale_given(self, slope: float) -> None:
+        """Lets vectors that mislead fade away, which is quicker than cancelling them."""
+        self._scale_curvature += max(1 / self._steps, 0.05) * (slope**2 - self._scale_curvature)
+        self._given *= np.exp(_SCALE_RATE * slope / (self._scale_curvature**0.5 + 1e-9))
+
+    def _align(self) -> None:
+        """Turns to the positions' principal axes, so that each axis can have its own pull."""
+        positions = self._terrain.features[: len(self.offsets)] @ self.shared + self.offsets
+        rotation = np.linalg.eigh(np.cov(positions.T))[1].astype(np.float32)
+        self._given = self._given @ rotation
+        for table in self._tables:
+            table.rotate(rotation)
