@@ -1,0 +1,1 @@
+"""The records generated from protos/warmer_server/store/v1."""
