@@ -1,0 +1,114 @@
+"""For tests of code that uses Warmer: a real throwaway server, and a simulated person."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from warmer._wire.values import id_text, id_texts
+from warmer.client import Client
+from warmer.people import EXACT, Person
+from warmer.search import Search
+from warmer.snapshot import SearchSnapshot
+from warmer.types import Id, Ids
+
+_READY = "Warmer is listening on "
+
+
+class Server:
+    """`warmer serve` in a process of its own, ready for calls once this returns.
+
+    It needs the `warmer` distribution, not only the client.
+
+    Args:
+        flags: As on the command line. By default it takes a free port and runs one worker.
+        env: Variables to set. It inherits no `WARMER_*` one, which might name a real store.
+    """
+
+    def __init__(self, *flags: str, env: Mapping[str, str] | None = None) -> None:
+        serve = [sys.executable, "-m", "warmer_server", "serve", "--port=0", "--workers=1"]
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("WARMER_")}
+        self.process = subprocess.Popen(
+            [*serve, "--stop-with-stdin", *flags],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env={**inherited, **(env or {})},
+        )
+        assert self.process.stdout
+        announcement: str = self.process.stdout.readline()
+        if not announcement.startswith(_READY):
+            self.stop()
+            raise RuntimeError("the Warmer server did not start; it gave the cause on stderr")
+        self.address = announcement.removeprefix(_READY).split()[0]
+
+    def client(self, **options: Any) -> Client:
+        return Client(self.address, **options)
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.communicate()
+
+
+@contextmanager
+def throwaway_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[Server]:
+    """A server that leaves nothing behind. Its store is embedded, unless it is given a Redis."""
+    with tempfile.TemporaryDirectory(prefix="warmer-") as folder:
+        folders = {"WARMER_DATA_DIR": f"{folder}/data", "WARMER_CACHE_DIR": f"{folder}/cache"}
+        server = Server(*flags, env=folders | dict(env or {}))
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+class SimulatedPerson:
+    """Answers searches by the Euclidean distances between the given vectors.
+
+    Args:
+        person: How they err. By default they never do.
+    """
+
+    def __init__(
+        self, ids: Ids, vectors: ArrayLike, person: Person = EXACT, *, seed: int | None = 0
+    ) -> None:
+        self._rows = {item_id: row for row, item_id in enumerate(id_texts(ids))}
+        self._vectors = np.asarray(vectors)
+        self._person = person
+        self._rng = np.random.default_rng(seed)
+
+    def answer(self, search: SearchSnapshot, target: Id) -> dict[str, Any]:
+        """Their answer to the open query, as keywords for `submit_answer`."""
+        wanted = id_text(target)
+        shown = [item.id for item in search.message.query.items]
+        if wanted in shown:
+            if self._person.notices(self._rng):
+                return {"found": wanted}
+            shown.remove(wanted)
+        if not shown:
+            return {"skip": True}
+        seen = self._vectors[[self._rows[item_id] for item_id in shown]].astype(np.float64)
+        distances = np.linalg.norm(seen - self._vectors[self._rows[wanted]], axis=1)
+        return {"closest": [shown[place] for place in self._person.choose(distances, self._rng)]}
+
+    def respond(self, search: Search, target: Id, respondent: str | None = None) -> None:
+        """Answers the open query."""
+        match self.answer(search, target):
+            case {"found": found}:
+                search.found(found, respondent=respondent)
+            case {"closest": closest}:
+                search.pick(closest, respondent=respondent)
+            case _:
+                search.skip(respondent=respondent)
+
+    def play(self, search: Search, target: Id) -> Search:
+        """Answers until the search ends."""
+        while not search.done:
+            self.respond(search, target)
+        return search
