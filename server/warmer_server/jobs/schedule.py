@@ -1,0 +1,31 @@
+"""Runs the background jobs. Every replica does, and each job is safe to run twice at once."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from warmer_server.jobs import cleaning, compacting
+from warmer_server.service.backend import Backend
+
+_log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_RUNS: dict[Callable[[Backend], None], float] = {
+    compacting.compact_catalogs: 2,
+    cleaning.empty_trash: 5,
+    cleaning.enforce_retention: 60,
+    cleaning.sweep_cache: 60,
+}
+
+
+def start_jobs(backend: Backend, stopping: threading.Event) -> None:
+    """Gives each job a thread, so that a long one delays no other. Any may be cut off midway."""
+
+    def repeat(job: Callable[[Backend], None], seconds: float) -> None:
+        while not stopping.wait(seconds):
+            try:
+                job(backend)
+            except Exception:
+                _log.exception("%s failed, and will run again", job.__name__)
+
+    for job, seconds in _SECONDS_BETWEEN_RUNS.items():
+        threading.Thread(target=repeat, args=(job, seconds), daemon=True).start()

@@ -1,0 +1,71 @@
+"""An upload as it arrives. Nothing reaches Redis until all of it has been checked."""
+
+from typing import IO
+
+import numpy as np
+
+from warmer.errors import BadItemError, Reason, WarmerError
+from warmer.v1.items_pb2 import Items
+from warmer_server.engine.arrays import Floats, Slots
+from warmer_server.service.catalogs.batch import Batch
+from warmer_server.service.limits import Limit, Limits
+
+
+class Spool:
+    """Holds the ids, metadata and demand in memory, and the rows of numbers in a file."""
+
+    def __init__(self, file: IO[bytes], limits: Limits, *, cosine: bool) -> None:
+        self.rows_by_id: dict[str, int] = {}
+        self.metadata: list[str] = []
+        self.demand: list[float] = []
+        self.kind: str | None = None
+        self.width = 0
+        self.origin = np.zeros(1)
+        self._file = file
+        self._limits = limits
+        self._cosine = cosine
+        self._bytes = 0
+        self._has_demand = False
+
+    def __len__(self) -> int:
+        return len(self.metadata)
+
+    def add(self, items: Items) -> None:
+        self._bytes += items.ByteSize()
+        self._limits.check(Limit.CATALOG_BYTES, self._bytes)
+        self._limits.check(Limit.ITEMS, len(self) + len(items.ids))
+        batch = Batch(items, len(self), self.rows_by_id, self._limits)
+        if not batch.ids:
+            if items.ByteSize():
+                raise WarmerError(Reason.BAD_ITEMS, f"the batch at row {len(self)} has no ids")
+            return
+        if not len(self):
+            self.kind, self._has_demand = batch.kind, bool(items.demand)
+            self.origin = batch.origin() if batch.kind == "vectors" else self.origin
+        if (batch.kind, bool(items.demand)) != (self.kind, self._has_demand):
+            problem = "every batch must give the same kind of geometry, and all or none a demand"
+            raise batch.fault(0, problem)
+        if self.kind:
+            rows = self._geometry_of(batch)
+            self.width = rows.shape[1]
+            self._file.write(rows.tobytes())
+        self.metadata += batch.metadata or [""] * len(batch.ids)
+        self.demand += items.demand or [1.0] * len(batch.ids)
+
+    def check_complete(self) -> None:
+        if not len(self):
+            raise WarmerError(Reason.BAD_ITEMS, "a catalog needs at least one item")
+        if self.kind in ("distances", "rankings") and self.width != len(self):
+            sizes = f"each row covers {self.width:,} items, and there are {len(self):,} rows"
+            problem = f"the matrix of {self.kind} is not square: {sizes}"
+            raise BadItemError(0, next(iter(self.rows_by_id)), problem)
+
+    def rows(self, chosen: Slots | slice) -> Floats:
+        """A copy of some rows. Mapping the file only for this keeps it out of the worker's size."""
+        self._file.flush()
+        return np.array(np.memmap(self._file, "<f4", "r", shape=(len(self), self.width))[chosen])
+
+    def _geometry_of(self, batch: Batch) -> Floats:
+        if self.kind == "vectors":
+            return batch.vectors(self.width, self.origin, cosine=self._cosine)
+        return batch.distances(self.width) if self.kind == "distances" else batch.ranks(self.width)

@@ -1,0 +1,59 @@
+"""How much a caller may ask for."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Self
+
+from warmer.errors import Reason, WarmerError
+
+
+class Limit(Enum):
+    """Each limit's default, and what it counts."""
+
+    ITEMS = 5_000_000, "items in a catalog, deleted ones included"
+    MATRIX_ITEMS = 10_000, "items in a catalog of distances or rankings"
+    CATALOG_BYTES = 8 << 30, "bytes in an upload"
+    DIMENSIONS = 8192, "values in a vector"
+    ID_BYTES = 1024, "bytes in an id, a name or a label"
+    METADATA_BYTES = 64 << 10, "bytes of metadata"
+    FIELDS = 64, "conditions, labels or private fields"
+    FILTER_VALUES = 10_000, "values in a filter, or excluded ids"
+    HINTS = 64, "items and vectors in a hint"
+    SCREENS = 10_000, "screens in a search"
+    VOTES = 100, "answers to one query"
+
+    def __init__(self, default: int, counts: str) -> None:
+        self.default = default
+        self.counts = counts
+
+
+@dataclass(frozen=True)
+class Limits:
+    changed: Mapping[Limit, int] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, assignments: Iterable[str]) -> Self:
+        """Reads changes such as "dimensions=16384"."""
+        changed = {}
+        for assignment in assignments:
+            name, _, amount = assignment.upper().partition("=")
+            if name not in Limit.__members__ or not amount.isdecimal() or not int(amount):
+                names = ", ".join(Limit.__members__).lower()
+                raise ValueError(
+                    f"{assignment!r} is not NAME=N, with N above 0 and NAME in {names}"
+                )
+            changed[Limit[name]] = int(amount)
+        return cls(changed)
+
+    def __getitem__(self, limit: Limit) -> int:
+        return self.changed.get(limit, limit.default)
+
+    def excess(self, limit: Limit, amount: int) -> str:
+        name = limit.name.lower()
+        return f"{amount:,} {limit.counts} is over the limit of {self[limit]:,} ({name})"
+
+    def check(self, limit: Limit, amount: int, about: str = "") -> None:
+        if amount > self[limit]:
+            prefix = f"{about}: " if about else ""
+            raise WarmerError(Reason.OVER_LIMIT, prefix + self.excess(limit, amount))

@@ -1,0 +1,57 @@
+"""Loading a search together with its catalog, and changing it in one step."""
+
+from collections.abc import Callable
+
+from warmer.errors import Reason, WarmerError, quoted
+from warmer.v1 import search_pb2 as pb
+from warmer_server.service.access import Caller
+from warmer_server.service.backend import Backend
+from warmer_server.service.contention import Attempts
+from warmer_server.service.searches import states
+from warmer_server.service.searches.replies import reply
+from warmer_server.service.views.view import CatalogView
+from warmer_server.store.searches import Loaded
+from warmer_server.store.v1.records_pb2 import SearchRecord
+
+Edit = Callable[[SearchRecord, CatalogView], bool]
+"""Changes a search in place and returns True, or returns False if there is nothing to do."""
+
+
+def load(backend: Backend, caller: Caller, search_id: str) -> tuple[Loaded, CatalogView]:
+    if (loaded := backend.searches.find(search_id)) and (view := view_for(backend, loaded.record)):
+        return loaded, view
+    message = f"there is no search {quoted(search_id)}; it or its catalog may have been deleted"
+    raise WarmerError(Reason.SEARCH_NOT_FOUND, message)
+
+
+def view_for(backend: Backend, search: SearchRecord) -> CatalogView | None:
+    """The search's catalog; or None if the search only waits to be cleaned away."""
+    try:
+        view = backend.views.recent(search.settings.catalog, search.catalog_revision)
+    except WarmerError as error:
+        if error.reason == Reason.CATALOG_NOT_FOUND:
+            return None
+        raise
+    is_orphan = view.record.incarnation != search.incarnation
+    return (
+        None if is_orphan or states.is_past_retention(search, view.record, backend.now()) else view
+    )
+
+
+def change(backend: Backend, caller: Caller, search_id: str, edit: Edit) -> pb.Search:
+    """Applies an edit. If another call gets in first, the edit runs again on what that one left."""
+    attempts = Attempts("search")
+    while True:
+        attempts.begin()
+        loaded, view = load(backend, caller, search_id)
+        search, now = loaded.record, backend.now()
+        state = states.state_at(search, now)
+        if not edit(search, view):
+            return reply(search, view, now)
+        # A late vote or a named target must not bring an expired search back to life.
+        if state == pb.SEARCH_STATE_EXPIRED and search.state == pb.SEARCH_STATE_OPEN:
+            search.state = state
+        search.update_time = now
+        search.catalog_revision = view.record.revision
+        if backend.searches.save(loaded):
+            return reply(search, view, now)
