@@ -1,0 +1,14 @@
+"""The `warmer` command. Each subcommand imports its work as it runs, so that help is quick."""
+
+import click
+
+from warmer_server.cli.serve import serve
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="warmer")
+def main() -> None:
+    """Finds the item that a person has in mind but cannot name."""
+
+
+main.add_command(serve)

@@ -1,0 +1,113 @@
+"""Starts a server's processes, replaces any that die, and stops them in order."""
+
+import logging
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import click
+import redis
+
+from warmer_server.cli.server import children
+from warmer_server.cli.server.ports import address_of, claim_port
+from warmer_server.service.limits import Limits
+from warmer_server.service.settings import BackendSettings
+from warmer_server.store.database import Database, UnusableStoreError
+from warmer_server.store.disk_cache import cache_folder
+from warmer_server.store.embedded import EmbeddedStore
+
+_log = logging.getLogger(__name__)
+
+_CHECK_SECONDS = 0.2
+_EXIT_SECONDS = 25.0
+
+
+@dataclass(frozen=True)
+class ServerOptions:
+    host: str
+    port: int
+    workers: int
+    data_dir: Path
+    redis_url: str | None = field(repr=False)
+    cache_dir: Path
+    cache_bytes: int
+    limits: Limits
+
+
+class Child:
+    def __init__(self, work: Callable[..., None], *arguments: Any) -> None:
+        self._work = work
+        self._arguments = arguments
+        self._start()
+
+    def wait_until_ready(self) -> None:
+        try:
+            self._ready.recv()
+        except EOFError:
+            raise click.ClickException("a worker failed to start; the cause is above") from None
+
+    def revive(self) -> None:
+        if (status := self.process.exitcode) is not None:
+            _log.warning("%s ended with status %s; starting another", self.process.name, status)
+            self._start()
+
+    def _start(self) -> None:
+        # gRPC does not survive a fork.
+        context = multiprocessing.get_context("spawn")
+        self._ready, tell = context.Pipe(duplex=False)
+        arguments = (tell, *self._arguments)
+        self.process = context.Process(target=self._work, args=arguments, name=self._work.__name__)
+        self.process.start()
+        tell.close()
+
+
+def supervise(options: ServerOptions, stopping: threading.Event) -> None:
+    # The processes already fill the cores, so threads inside BLAS would only fight them.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+    with ExitStack() as cleanup:
+        address = address_of(cleanup.enter_context(claim_port(options.host, options.port)))
+        try:
+            embedded, url = _open_store(options, cleanup)
+            cache = cleanup.enter_context(cache_folder(options.cache_dir))
+        except (UnusableStoreError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+        settings = BackendSettings(url, cache, options.cache_bytes, options.limits)
+        family = [Child(children.run_worker, settings, address) for _ in range(options.workers)]
+        family.append(Child(children.run_jobs, settings))
+        cleanup.callback(_stop_all, family)
+        for child in family:
+            child.wait_until_ready()
+        where = f"its data in {options.data_dir}" if embedded else "its data in Redis"
+        click.echo(f"Warmer is listening on {address} with {where}")
+        while not stopping.wait(_CHECK_SECONDS):
+            if embedded and embedded.revive():
+                _log.warning("the embedded store ended; starting it again")
+            for child in family:
+                child.revive()
+
+
+def _open_store(options: ServerOptions, cleanup: ExitStack) -> tuple[EmbeddedStore | None, str]:
+    embedded, url = None, options.redis_url
+    if url is None:
+        embedded = EmbeddedStore(options.data_dir)
+        cleanup.callback(embedded.stop)
+        embedded.wait_until_ready()
+        url = embedded.url
+    try:
+        Database(url).check_format()
+    except (redis.RedisError, ValueError) as error:
+        raise UnusableStoreError(f"cannot use Redis: {error}") from None
+    return embedded, url
+
+
+def _stop_all(family: list[Child]) -> None:
+    for child in family:
+        child.process.terminate()
+    for child in family:
+        child.process.join(_EXIT_SECONDS)
+        child.process.kill()

@@ -1,0 +1,100 @@
+"""Service tests call a real `warmer serve`, on a real store.
+
+By default that is the embedded Valkey. With `--redis-server`, it is Redis's own server, from PATH.
+"""
+
+import uuid
+from contextlib import ExitStack
+
+import grpc
+import pytest
+from hypothesis import settings
+
+from tests.support.catalogs import make_cloud
+from tests.support.stores import redis_server
+from warmer.testing import throwaway_server
+from warmer_server.service.backend import Backend
+from warmer_server.service.settings import BackendSettings
+from warmer_server.store.embedded import EmbeddedStore
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--redis-server", action="store_true", help="use redis-server as the store")
+
+
+@pytest.fixture(scope="session")
+def start_store(request, tmp_path_factory):
+    """Starts an empty store, for the rest of the session, and gives its URL."""
+    with ExitStack() as cleanup:
+
+        def start():
+            folder = tmp_path_factory.mktemp("store")
+            if request.config.getoption("--redis-server"):
+                return cleanup.enter_context(redis_server(folder))
+            store = EmbeddedStore(folder)
+            cleanup.callback(store.stop)
+            store.wait_until_ready()
+            return store.url
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def redis_url(start_store):
+    return start_store()
+
+
+@pytest.fixture(scope="session")
+def start_server(redis_url):
+    """Starts another replica on the shared store."""
+    with ExitStack() as cleanup:
+        shared = f"--redis-url={redis_url}"
+        yield lambda *flags: cleanup.enter_context(throwaway_server(shared, *flags))
+
+
+@pytest.fixture(scope="session")
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with server.client() as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def replica(start_server):
+    """A client of a second server, which shares only Redis with the first."""
+    with start_server().client() as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def channel(server):
+    """For requests that the SDK would never send."""
+    with grpc.insecure_channel(server.address) as channel:
+        yield channel
+
+
+@pytest.fixture
+def backend(redis_url, tmp_path):
+    """The shared store from inside, as a replica with cold caches sees it."""
+    return Backend(BackendSettings(redis_url, tmp_path))
+
+
+@pytest.fixture
+def name():
+    """A catalog name that no other test uses."""
+    return f"catalog-{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def cloud(client, name):
+    """300 random points, uploaded with learning off so that screens are repeatable."""
+    cloud = make_cloud(name)
+    cloud.upload(client, learn=False)
+    return cloud
