@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec, Self
 
 import grpc
 
-from warmer._operations import Operation, Result, as_method, catalogs, searches
+from warmer._operations import Operation, Result, as_method, catalogs, inspection, searches
 from warmer._transport import BlockingTransport
 from warmer.search import Search
 from warmer.v1 import search_pb2 as pb
@@ -76,6 +76,7 @@ class Client:
     list_catalogs = _plain(catalogs.list_catalogs)
     update_catalog = _plain(catalogs.update_catalog)
     export_catalog = _plain(catalogs.export_catalog)
+    inspect_catalog = _plain(inspection.inspect_catalog)
     delete_catalog = _plain(catalogs.delete_catalog)
     upsert_items = _plain(catalogs.upsert_items)
     list_items = _plain(catalogs.list_items)

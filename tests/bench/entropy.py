@@ -5,10 +5,14 @@ That is what Theorems 2 and 3 of "Hot or Not" claim, though their bounds are too
     python -m tests.bench.entropy
 """
 
-import click
+import argparse
+import sys
+
 import numpy as np
 
-from warmer_server.engine.analysis import demand, geometry
+from tests.bench.harness import print_header, print_row, with_error
+from warmer_server.engine.analysis.demand import entropy
+from warmer_server.engine.analysis.doubling import doubling_at
 from warmer_server.engine.analysis.forecast import CAREFUL
 from warmer_server.engine.analysis.simulation import noisy_respondent, play, screens_until
 from warmer_server.engine.policies import POLICIES
@@ -38,26 +42,23 @@ def screens(name, space, mu, searches, rng):
     costs = []
     for target in rng.choice(len(mu), searches, p=mu).tolist():
         respondent = noisy_respondent(space, target, CAREFUL, rng)
-        costs.append(
-            screens_until(target, play(POLICIES[name](), {}, hunt, respondent, rng), 10**4)
-        )
-    return f"{np.mean(costs):.1f} ± {np.std(costs) / np.sqrt(searches):.1f}"
+        steps = play(POLICIES[name](), {}, hunt, respondent, rng)
+        costs.append(screens_until(target, steps, cap=sys.maxsize))
+    return with_error(costs)
 
 
-@click.command(help=__doc__)
-@click.option("--searches", default=200, show_default=True)
-def main(searches):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--searches", type=int, default=150)
+    options = parser.parse_args()
+
     rng = np.random.default_rng(0)
-    print("| items | entropy | doubling constant |", " | ".join(NAMES), "|")
-    print("| --- " * (3 + len(NAMES)) + "|")
+    print_header("items", "entropy", "doubling, at 100 items", *NAMES)
     for shape in GROWING_SIZE + GROWING_ENTROPY:
         space, mu = tree(*shape)
-        everything = geometry.Subspace(space, np.arange(len(mu)))
-        c = geometry.doubling_constant(everything, mu, rng, lambda _: None)
-        cells = [f"{len(mu):,}", f"{demand.entropy(mu):.1f}", f"{c.value:g}"]
-        cells[-1] += "" if c.exact else " (sampled)"
-        cells += [screens(name, space, mu, searches, rng) for name in NAMES]
-        print("|", " | ".join(cells), "|", flush=True)
+        c = max(doubling_at(space, mu, x) for x in rng.integers(len(mu), size=100))
+        costs = [screens(name, space, mu, options.searches, rng) for name in NAMES]
+        print_row(f"{len(mu):,}", f"{entropy(mu):.1f}", f"{c:g}", *costs)
 
 
 if __name__ == "__main__":

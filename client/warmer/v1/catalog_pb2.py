@@ -25,10 +25,11 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from warmer.v1 import inspection_pb2 as warmer_dot_v1_dot_inspection__pb2
 from warmer.v1 import items_pb2 as warmer_dot_v1_dot_items__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17warmer/v1/catalog.proto\x12\twarmer.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15warmer/v1/items.proto\"\xc2\x02\n\x07\x43\x61talog\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nitem_count\x18\x02 \x01(\x03\x12%\n\x08geometry\x18\x03 \x01(\x0e\x32\x13.warmer.v1.Geometry\x12\x12\n\ndimensions\x18\x04 \x01(\x05\x12!\n\x06metric\x18\x05 \x01(\x0e\x32\x11.warmer.v1.Metric\x12,\n\x08settings\x18\x06 \x01(\x0b\x32\x1a.warmer.v1.CatalogSettings\x12\x10\n\x08revision\x18\x07 \x01(\x03\x12\x15\n\rmodel_version\x18\x08 \x01(\x03\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8c\x01\n\x0f\x43\x61talogSettings\x12\x12\n\x05learn\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12,\n\tretention\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\x0eprivate_fields\x18\x03 \x01(\x0b\x32\x15.warmer.v1.FieldNamesB\x08\n\x06_learn\"\x1b\n\nFieldNames\x12\r\n\x05names\x18\x01 \x03(\t\"\x9c\x02\n\x14UploadCatalogRequest\x12\x38\n\x06header\x18\x01 \x01(\x0b\x32&.warmer.v1.UploadCatalogRequest.HeaderH\x00\x12!\n\x05items\x18\x02 \x01(\x0b\x32\x10.warmer.v1.ItemsH\x00\x12\x10\n\x06\x63ommit\x18\x03 \x01(\x08H\x00\x1a\x8c\x01\n\x06Header\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x06metric\x18\x02 \x01(\x0e\x32\x11.warmer.v1.Metric\x12,\n\x08settings\x18\x03 \x01(\x0b\x32\x1a.warmer.v1.CatalogSettings\x12\x0f\n\x07replace\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\x06\n\x04part\"!\n\x11GetCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x13ListCatalogsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"U\n\x14ListCatalogsResponse\x12$\n\x08\x63\x61talogs\x18\x01 \x03(\x0b\x32\x12.warmer.v1.Catalog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x14UpdateCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12,\n\x08settings\x18\x02 \x01(\x0b\x32\x1a.warmer.v1.CatalogSettings\"5\n\x14\x45xportCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07learned\x18\x02 \x01(\x08\"]\n\x15\x45xportCatalogResponse\x12#\n\x07\x63\x61talog\x18\x01 \x01(\x0b\x32\x12.warmer.v1.Catalog\x12\x1f\n\x05items\x18\x02 \x01(\x0b\x32\x10.warmer.v1.Items\"$\n\x14\x44\x65leteCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"p\n\x12UpsertItemsRequest\x12\x0f\n\x07\x63\x61talog\x18\x01 \x01(\t\x12\x1f\n\x05items\x18\x02 \x01(\x0b\x32\x10.warmer.v1.Items\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\x12\x11\n\tfirst_row\x18\x04 \x01(\x03\"J\n\x10ListItemsRequest\x12\x0f\n\x07\x63\x61talog\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"M\n\x11ListItemsResponse\x12\x1f\n\x05items\x18\x01 \x01(\x0b\x32\x10.warmer.v1.Items\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"2\n\x12\x44\x65leteItemsRequest\x12\x0f\n\x07\x63\x61talog\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t*|\n\x08Geometry\x12\x18\n\x14GEOMETRY_UNSPECIFIED\x10\x00\x12\x14\n\x10GEOMETRY_VECTORS\x10\x01\x12\x16\n\x12GEOMETRY_DISTANCES\x10\x02\x12\x15\n\x11GEOMETRY_RANKINGS\x10\x03\x12\x11\n\rGEOMETRY_NONE\x10\x04*I\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x01\x12\x11\n\rMETRIC_COSINE\x10\x02\x32\x9b\x05\n\x0e\x43\x61talogService\x12\x46\n\rUploadCatalog\x12\x1f.warmer.v1.UploadCatalogRequest\x1a\x12.warmer.v1.Catalog(\x01\x12>\n\nGetCatalog\x12\x1c.warmer.v1.GetCatalogRequest\x1a\x12.warmer.v1.Catalog\x12O\n\x0cListCatalogs\x12\x1e.warmer.v1.ListCatalogsRequest\x1a\x1f.warmer.v1.ListCatalogsResponse\x12\x44\n\rUpdateCatalog\x12\x1f.warmer.v1.UpdateCatalogRequest\x1a\x12.warmer.v1.Catalog\x12T\n\rExportCatalog\x12\x1f.warmer.v1.ExportCatalogRequest\x1a .warmer.v1.ExportCatalogResponse0\x01\x12H\n\rDeleteCatalog\x12\x1f.warmer.v1.DeleteCatalogRequest\x1a\x16.google.protobuf.Empty\x12@\n\x0bUpsertItems\x12\x1d.warmer.v1.UpsertItemsRequest\x1a\x12.warmer.v1.Catalog\x12\x46\n\tListItems\x12\x1b.warmer.v1.ListItemsRequest\x1a\x1c.warmer.v1.ListItemsResponse\x12@\n\x0b\x44\x65leteItems\x12\x1d.warmer.v1.DeleteItemsRequest\x1a\x12.warmer.v1.CatalogB3\n\rdev.warmer.v1B\x0c\x43\x61talogProtoP\x01Z\x12warmer/v1;warmerv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17warmer/v1/catalog.proto\x12\twarmer.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1awarmer/v1/inspection.proto\x1a\x15warmer/v1/items.proto\"\xc2\x02\n\x07\x43\x61talog\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nitem_count\x18\x02 \x01(\x03\x12%\n\x08geometry\x18\x03 \x01(\x0e\x32\x13.warmer.v1.Geometry\x12\x12\n\ndimensions\x18\x04 \x01(\x05\x12!\n\x06metric\x18\x05 \x01(\x0e\x32\x11.warmer.v1.Metric\x12,\n\x08settings\x18\x06 \x01(\x0b\x32\x1a.warmer.v1.CatalogSettings\x12\x10\n\x08revision\x18\x07 \x01(\x03\x12\x15\n\rmodel_version\x18\x08 \x01(\x03\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8c\x01\n\x0f\x43\x61talogSettings\x12\x12\n\x05learn\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12,\n\tretention\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\x0eprivate_fields\x18\x03 \x01(\x0b\x32\x15.warmer.v1.FieldNamesB\x08\n\x06_learn\"\x1b\n\nFieldNames\x12\r\n\x05names\x18\x01 \x03(\t\"\x9c\x02\n\x14UploadCatalogRequest\x12\x38\n\x06header\x18\x01 \x01(\x0b\x32&.warmer.v1.UploadCatalogRequest.HeaderH\x00\x12!\n\x05items\x18\x02 \x01(\x0b\x32\x10.warmer.v1.ItemsH\x00\x12\x10\n\x06\x63ommit\x18\x03 \x01(\x08H\x00\x1a\x8c\x01\n\x06Header\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x06metric\x18\x02 \x01(\x0e\x32\x11.warmer.v1.Metric\x12,\n\x08settings\x18\x03 \x01(\x0b\x32\x1a.warmer.v1.CatalogSettings\x12\x0f\n\x07replace\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\x06\n\x04part\"!\n\x11GetCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x13ListCatalogsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"U\n\x14ListCatalogsResponse\x12$\n\x08\x63\x61talogs\x18\x01 \x03(\x0b\x32\x12.warmer.v1.Catalog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x14UpdateCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12,\n\x08settings\x18\x02 \x01(\x0b\x32\x1a.warmer.v1.CatalogSettings\"5\n\x14\x45xportCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07learned\x18\x02 \x01(\x08\"]\n\x15\x45xportCatalogResponse\x12#\n\x07\x63\x61talog\x18\x01 \x01(\x0b\x32\x12.warmer.v1.Catalog\x12\x1f\n\x05items\x18\x02 \x01(\x0b\x32\x10.warmer.v1.Items\"$\n\x14\x44\x65leteCatalogRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"p\n\x12UpsertItemsRequest\x12\x0f\n\x07\x63\x61talog\x18\x01 \x01(\t\x12\x1f\n\x05items\x18\x02 \x01(\x0b\x32\x10.warmer.v1.Items\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\x12\x11\n\tfirst_row\x18\x04 \x01(\x03\"J\n\x10ListItemsRequest\x12\x0f\n\x07\x63\x61talog\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"M\n\x11ListItemsResponse\x12\x1f\n\x05items\x18\x01 \x01(\x0b\x32\x10.warmer.v1.Items\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"2\n\x12\x44\x65leteItemsRequest\x12\x0f\n\x07\x63\x61talog\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t*|\n\x08Geometry\x12\x18\n\x14GEOMETRY_UNSPECIFIED\x10\x00\x12\x14\n\x10GEOMETRY_VECTORS\x10\x01\x12\x16\n\x12GEOMETRY_DISTANCES\x10\x02\x12\x15\n\x11GEOMETRY_RANKINGS\x10\x03\x12\x11\n\rGEOMETRY_NONE\x10\x04*I\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x01\x12\x11\n\rMETRIC_COSINE\x10\x02\x32\xf4\x05\n\x0e\x43\x61talogService\x12\x46\n\rUploadCatalog\x12\x1f.warmer.v1.UploadCatalogRequest\x1a\x12.warmer.v1.Catalog(\x01\x12>\n\nGetCatalog\x12\x1c.warmer.v1.GetCatalogRequest\x1a\x12.warmer.v1.Catalog\x12O\n\x0cListCatalogs\x12\x1e.warmer.v1.ListCatalogsRequest\x1a\x1f.warmer.v1.ListCatalogsResponse\x12\x44\n\rUpdateCatalog\x12\x1f.warmer.v1.UpdateCatalogRequest\x1a\x12.warmer.v1.Catalog\x12T\n\rExportCatalog\x12\x1f.warmer.v1.ExportCatalogRequest\x1a .warmer.v1.ExportCatalogResponse0\x01\x12W\n\x0eInspectCatalog\x12 .warmer.v1.InspectCatalogRequest\x1a!.warmer.v1.InspectCatalogResponse0\x01\x12H\n\rDeleteCatalog\x12\x1f.warmer.v1.DeleteCatalogRequest\x1a\x16.google.protobuf.Empty\x12@\n\x0bUpsertItems\x12\x1d.warmer.v1.UpsertItemsRequest\x1a\x12.warmer.v1.Catalog\x12\x46\n\tListItems\x12\x1b.warmer.v1.ListItemsRequest\x1a\x1c.warmer.v1.ListItemsResponse\x12@\n\x0b\x44\x65leteItems\x12\x1d.warmer.v1.DeleteItemsRequest\x1a\x12.warmer.v1.CatalogB3\n\rdev.warmer.v1B\x0c\x43\x61talogProtoP\x01Z\x12warmer/v1;warmerv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,42 +37,42 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'warmer.v1.catalog_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rdev.warmer.v1B\014CatalogProtoP\001Z\022warmer/v1;warmerv1'
-  _globals['_GEOMETRY']._serialized_start=1716
-  _globals['_GEOMETRY']._serialized_end=1840
-  _globals['_METRIC']._serialized_start=1842
-  _globals['_METRIC']._serialized_end=1915
-  _globals['_CATALOG']._serialized_start=156
-  _globals['_CATALOG']._serialized_end=478
-  _globals['_CATALOGSETTINGS']._serialized_start=481
-  _globals['_CATALOGSETTINGS']._serialized_end=621
-  _globals['_FIELDNAMES']._serialized_start=623
-  _globals['_FIELDNAMES']._serialized_end=650
-  _globals['_UPLOADCATALOGREQUEST']._serialized_start=653
-  _globals['_UPLOADCATALOGREQUEST']._serialized_end=937
-  _globals['_UPLOADCATALOGREQUEST_HEADER']._serialized_start=789
-  _globals['_UPLOADCATALOGREQUEST_HEADER']._serialized_end=929
-  _globals['_GETCATALOGREQUEST']._serialized_start=939
-  _globals['_GETCATALOGREQUEST']._serialized_end=972
-  _globals['_LISTCATALOGSREQUEST']._serialized_start=974
-  _globals['_LISTCATALOGSREQUEST']._serialized_end=1034
-  _globals['_LISTCATALOGSRESPONSE']._serialized_start=1036
-  _globals['_LISTCATALOGSRESPONSE']._serialized_end=1121
-  _globals['_UPDATECATALOGREQUEST']._serialized_start=1123
-  _globals['_UPDATECATALOGREQUEST']._serialized_end=1205
-  _globals['_EXPORTCATALOGREQUEST']._serialized_start=1207
-  _globals['_EXPORTCATALOGREQUEST']._serialized_end=1260
-  _globals['_EXPORTCATALOGRESPONSE']._serialized_start=1262
-  _globals['_EXPORTCATALOGRESPONSE']._serialized_end=1355
-  _globals['_DELETECATALOGREQUEST']._serialized_start=1357
-  _globals['_DELETECATALOGREQUEST']._serialized_end=1393
-  _globals['_UPSERTITEMSREQUEST']._serialized_start=1395
-  _globals['_UPSERTITEMSREQUEST']._serialized_end=1507
-  _globals['_LISTITEMSREQUEST']._serialized_start=1509
-  _globals['_LISTITEMSREQUEST']._serialized_end=1583
-  _globals['_LISTITEMSRESPONSE']._serialized_start=1585
-  _globals['_LISTITEMSRESPONSE']._serialized_end=1662
-  _globals['_DELETEITEMSREQUEST']._serialized_start=1664
-  _globals['_DELETEITEMSREQUEST']._serialized_end=1714
-  _globals['_CATALOGSERVICE']._serialized_start=1918
-  _globals['_CATALOGSERVICE']._serialized_end=2585
+  _globals['_GEOMETRY']._serialized_start=1744
+  _globals['_GEOMETRY']._serialized_end=1868
+  _globals['_METRIC']._serialized_start=1870
+  _globals['_METRIC']._serialized_end=1943
+  _globals['_CATALOG']._serialized_start=184
+  _globals['_CATALOG']._serialized_end=506
+  _globals['_CATALOGSETTINGS']._serialized_start=509
+  _globals['_CATALOGSETTINGS']._serialized_end=649
+  _globals['_FIELDNAMES']._serialized_start=651
+  _globals['_FIELDNAMES']._serialized_end=678
+  _globals['_UPLOADCATALOGREQUEST']._serialized_start=681
+  _globals['_UPLOADCATALOGREQUEST']._serialized_end=965
+  _globals['_UPLOADCATALOGREQUEST_HEADER']._serialized_start=817
+  _globals['_UPLOADCATALOGREQUEST_HEADER']._serialized_end=957
+  _globals['_GETCATALOGREQUEST']._serialized_start=967
+  _globals['_GETCATALOGREQUEST']._serialized_end=1000
+  _globals['_LISTCATALOGSREQUEST']._serialized_start=1002
+  _globals['_LISTCATALOGSREQUEST']._serialized_end=1062
+  _globals['_LISTCATALOGSRESPONSE']._serialized_start=1064
+  _globals['_LISTCATALOGSRESPONSE']._serialized_end=1149
+  _globals['_UPDATECATALOGREQUEST']._serialized_start=1151
+  _globals['_UPDATECATALOGREQUEST']._serialized_end=1233
+  _globals['_EXPORTCATALOGREQUEST']._serialized_start=1235
+  _globals['_EXPORTCATALOGREQUEST']._serialized_end=1288
+  _globals['_EXPORTCATALOGRESPONSE']._serialized_start=1290
+  _globals['_EXPORTCATALOGRESPONSE']._serialized_end=1383
+  _globals['_DELETECATALOGREQUEST']._serialized_start=1385
+  _globals['_DELETECATALOGREQUEST']._serialized_end=1421
+  _globals['_UPSERTITEMSREQUEST']._serialized_start=1423
+  _globals['_UPSERTITEMSREQUEST']._serialized_end=1535
+  _globals['_LISTITEMSREQUEST']._serialized_start=1537
+  _globals['_LISTITEMSREQUEST']._serialized_end=1611
+  _globals['_LISTITEMSRESPONSE']._serialized_start=1613
+  _globals['_LISTITEMSRESPONSE']._serialized_end=1690
+  _globals['_DELETEITEMSREQUEST']._serialized_start=1692
+  _globals['_DELETEITEMSREQUEST']._serialized_end=1742
+  _globals['_CATALOGSERVICE']._serialized_start=1946
+  _globals['_CATALOGSERVICE']._serialized_end=2702
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ import warnings
 
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from warmer.v1 import catalog_pb2 as warmer_dot_v1_dot_catalog__pb2
+from warmer.v1 import inspection_pb2 as warmer_dot_v1_dot_inspection__pb2
 
 GRPC_GENERATED_VERSION = '1.71.2'
 GRPC_VERSION = grpc.__version__
@@ -61,6 +62,11 @@ class CatalogServiceStub(object):
                 '/warmer.v1.CatalogService/ExportCatalog',
                 request_serializer=warmer_dot_v1_dot_catalog__pb2.ExportCatalogRequest.SerializeToString,
                 response_deserializer=warmer_dot_v1_dot_catalog__pb2.ExportCatalogResponse.FromString,
+                _registered_method=True)
+        self.InspectCatalog = channel.unary_stream(
+                '/warmer.v1.CatalogService/InspectCatalog',
+                request_serializer=warmer_dot_v1_dot_inspection__pb2.InspectCatalogRequest.SerializeToString,
+                response_deserializer=warmer_dot_v1_dot_inspection__pb2.InspectCatalogResponse.FromString,
                 _registered_method=True)
         self.DeleteCatalog = channel.unary_unary(
                 '/warmer.v1.CatalogService/DeleteCatalog',
@@ -125,6 +131,14 @@ class CatalogServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def InspectCatalog(self, request, context):
+        """Tells how many screens a search will take, by simulating some, and measures the catalog's
+        constants. It takes seconds, so progress comes first and the result last.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteCatalog(self, request, context):
         """Deletes a catalog, with its searches and all that it has learned.
         """
@@ -180,6 +194,11 @@ def add_CatalogServiceServicer_to_server(servicer, server):
                     servicer.ExportCatalog,
                     request_deserializer=warmer_dot_v1_dot_catalog__pb2.ExportCatalogRequest.FromString,
                     response_serializer=warmer_dot_v1_dot_catalog__pb2.ExportCatalogResponse.SerializeToString,
+            ),
+            'InspectCatalog': grpc.unary_stream_rpc_method_handler(
+                    servicer.InspectCatalog,
+                    request_deserializer=warmer_dot_v1_dot_inspection__pb2.InspectCatalogRequest.FromString,
+                    response_serializer=warmer_dot_v1_dot_inspection__pb2.InspectCatalogResponse.SerializeToString,
             ),
             'DeleteCatalog': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteCatalog,
@@ -339,6 +358,33 @@ class CatalogService(object):
             '/warmer.v1.CatalogService/ExportCatalog',
             warmer_dot_v1_dot_catalog__pb2.ExportCatalogRequest.SerializeToString,
             warmer_dot_v1_dot_catalog__pb2.ExportCatalogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def InspectCatalog(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/warmer.v1.CatalogService/InspectCatalog',
+            warmer_dot_v1_dot_inspection__pb2.InspectCatalogRequest.SerializeToString,
+            warmer_dot_v1_dot_inspection__pb2.InspectCatalogResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -10,6 +10,7 @@ import grpc
 import grpc.aio
 import typing
 import warmer.v1.catalog_pb2
+import warmer.v1.inspection_pb2
 
 _T = typing.TypeVar("_T")
 
@@ -55,6 +56,14 @@ class CatalogServiceStub:
     ]
     """Streams one revision of a catalog, private fields included, in batches that UploadCatalog
     takes back.
+    """
+
+    InspectCatalog: grpc.UnaryStreamMultiCallable[
+        warmer.v1.inspection_pb2.InspectCatalogRequest,
+        warmer.v1.inspection_pb2.InspectCatalogResponse,
+    ]
+    """Tells how many screens a search will take, by simulating some, and measures the catalog's
+    constants. It takes seconds, so progress comes first and the result last.
     """
 
     DeleteCatalog: grpc.UnaryUnaryMultiCallable[
@@ -117,6 +126,14 @@ class CatalogServiceAsyncStub:
     ]
     """Streams one revision of a catalog, private fields included, in batches that UploadCatalog
     takes back.
+    """
+
+    InspectCatalog: grpc.aio.UnaryStreamMultiCallable[
+        warmer.v1.inspection_pb2.InspectCatalogRequest,
+        warmer.v1.inspection_pb2.InspectCatalogResponse,
+    ]
+    """Tells how many screens a search will take, by simulating some, and measures the catalog's
+    constants. It takes seconds, so progress comes first and the result last.
     """
 
     DeleteCatalog: grpc.aio.UnaryUnaryMultiCallable[
@@ -189,6 +206,16 @@ class CatalogServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[collections.abc.Iterator[warmer.v1.catalog_pb2.ExportCatalogResponse], collections.abc.AsyncIterator[warmer.v1.catalog_pb2.ExportCatalogResponse]]:
         """Streams one revision of a catalog, private fields included, in batches that UploadCatalog
         takes back.
+        """
+
+    @abc.abstractmethod
+    def InspectCatalog(
+        self,
+        request: warmer.v1.inspection_pb2.InspectCatalogRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[warmer.v1.inspection_pb2.InspectCatalogResponse], collections.abc.AsyncIterator[warmer.v1.inspection_pb2.InspectCatalogResponse]]:
+        """Tells how many screens a search will take, by simulating some, and measures the catalog's
+        constants. It takes seconds, so progress comes first and the result last.
         """
 
     @abc.abstractmethod

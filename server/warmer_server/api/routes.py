@@ -8,7 +8,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 from warmer.v1 import catalog_pb2, search_pb2
 from warmer_server.service.access import Caller
 from warmer_server.service.backend import Backend
-from warmer_server.service.catalogs import changes, export, settings, upload
+from warmer_server.service.catalogs import changes, export, inspection, settings, upload
 from warmer_server.service.searches import answers, lifecycle, listing
 
 UseCase = Callable[[Backend, Caller, Any], Any]
@@ -31,6 +31,7 @@ ROUTES: Mapping[ServiceDescriptor, Mapping[str, UseCase]] = {
         "ListCatalogs": settings.list_catalogs,
         "UpdateCatalog": settings.update_catalog,
         "ExportCatalog": export.export_catalog,
+        "InspectCatalog": inspection.inspect_catalog,
         "DeleteCatalog": settings.delete_catalog,
         "UpsertItems": changes.upsert_items,
         "ListItems": export.list_items,

@@ -17,8 +17,13 @@ def _short_simulations(monkeypatch):
     monkeypatch.setattr(forecast, "SCREEN_BUDGET", 30)
 
 
-def report_on(space, progress=lambda *_: None, **pool):
-    return inspect(space, hunt_in(space, **pool).pool, Auto().prepare(space), progress)
+def report_on(space, **pool):
+    work = inspect(space, hunt_in(space, **pool).pool, Auto().prepare(space))
+    while True:
+        try:
+            next(work)
+        except StopIteration as finished:
+            return finished.value
 
 
 def test_entropies_and_the_floor_by_hand():
@@ -80,16 +85,13 @@ def test_the_experiment_gives_1_where_ranks_simply_add_up():
 def test_deleted_items_are_left_out():
     whole, part = cloud(60), cloud(40)
     with_deletions, without = report_on(whole, allowed=np.arange(60) < 40), report_on(part)
-    for name in ("items", "entropy", "doubling", "disorder"):
+    for name in ("item_count", "entropy", "doubling", "disorder"):
         assert getattr(with_deletions, name) == getattr(without, name)
 
 
-def test_a_careless_person_needs_more_screens_and_progress_runs_from_0_to_1():
-    shares = []
-    pairs, *_, sixteens = report_on(cloud(500, 8), lambda _, share: shares.append(share)).forecasts
+def test_a_careless_person_needs_more_screens():
+    pairs, *_, sixteens = report_on(cloud(500, 8)).forecasts
     assert pairs.careless.mean > pairs.careful.mean > sixteens.careful.mean
-    assert shares == sorted(shares)
-    assert (shares[0], shares[-1]) == (0, 1)
 
 
 @pytest.mark.parametrize(

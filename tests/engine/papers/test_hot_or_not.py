@@ -74,7 +74,7 @@ def stages_of_first_walk(hunt, target):
 def test_every_net_obeys_lemma_1(dimensions):
     space = cloud(300, dimensions)
     hunt, distances, mu = hunt_in(space), space.distances(None, None), np.full(300, 1 / 300)
-    c = max(doubling_at(row, mu) for row in distances)
+    c = max(doubling_at(space, mu, x) for x in range(300))
 
     stages = [stage for target in range(8) for stage in stages_of_first_walk(hunt, target)]
     assert len(stages) >= 16

@@ -3,14 +3,15 @@
 import numpy as np
 
 from warmer_server.engine.analysis.demand import Shares
-from warmer_server.engine.arrays import Floats
+from warmer_server.engine.spaces import Space
 
 
-def doubling_at(distances: Floats, mu: Shares) -> float:
-    """The most that μ(Bₓ(2R)) can be over μ(Bₓ(R)), given the distances from an x in demand.
+def doubling_at(space: Space, mu: Shares, x: int) -> float:
+    """The most that μ(Bₓ(2R)) can be over μ(Bₓ(R)), for any R and one x in demand.
 
     The doubling constant is the greatest of these over all x.
     """
+    (distances,) = space.distances(np.array([x]), None)
     order = distances.argsort()
     radii, mass = distances[order], mu[order].cumsum()
     # The ratio peaks just as the outer ball takes in another item.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from warmer_server.engine.analysis.demand import shares
-from warmer_server.engine.analysis.geometry import Tick
+from warmer_server.engine.analysis.progress import Work
 from warmer_server.engine.analysis.simulation import noisy_respondent, play, screens_until
 from warmer_server.engine.arrays import Arrays
 from warmer_server.engine.policies.auto import Auto
@@ -30,19 +30,9 @@ class Estimate(NamedTuple):
     cut_off: int
 
 
-def estimates(
-    prepared: Arrays, hunt: Hunt, rng: np.random.Generator, tick: Tick
-) -> tuple[Estimate, Estimate]:
-    """For a careful person, and for a careless one."""
-    return (
-        _estimate(prepared, hunt, CAREFUL, rng, lambda share: tick(share / 2)),
-        _estimate(prepared, hunt, CARELESS, rng, lambda share: tick((1 + share) / 2)),
-    )
-
-
-def _estimate(
-    prepared: Arrays, hunt: Hunt, noise: Noise, rng: np.random.Generator, tick: Tick
-) -> Estimate:
+def estimate(
+    prepared: Arrays, hunt: Hunt, noise: Noise, rng: np.random.Generator
+) -> Work[Estimate]:
     items = np.flatnonzero(hunt.pool.allowed)
     targets = rng.choice(items, SCREEN_BUDGET, p=shares(hunt.pool.demand[items]))
     costs: list[int] = []
@@ -51,7 +41,7 @@ def _estimate(
         steps = play(Auto(), prepared, hunt, respondent, rng)
         costs.append(screens_until(target, steps, MAX_SCREENS))
         done = min(1, len(costs) / MIN_SEARCHES, sum(costs) / SCREEN_BUDGET)
-        tick(done)
+        yield done
         if done == 1:
             break
     error = float(np.std(costs, ddof=1)) / math.sqrt(len(costs))

@@ -1,6 +1,5 @@
 """The papers' constants for a whole catalog: exact if it is small, and sampled if not."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from warmer_server.engine.analysis import disorder
 from warmer_server.engine.analysis.demand import Shares
 from warmer_server.engine.analysis.doubling import doubling_at
+from warmer_server.engine.analysis.progress import Work, each
 from warmer_server.engine.arrays import Floats, Slots
 from warmer_server.engine.spaces import Space, VectorSpace
 
@@ -20,9 +20,6 @@ EXPERIMENT_REACH = 100
 _WORK = 4e9
 _SORTING = 100
 _MIN_ROWS, _MAX_ROWS = 32, 2_000
-
-Tick = Callable[[float], None]
-"""Told the share of the work that is done."""
 
 
 class Constant(NamedTuple):
@@ -66,43 +63,32 @@ def duplicates(space: Subspace) -> int:
     return sum(not distances.all() for distances in earlier)
 
 
-def doubling_constant(
-    space: Subspace, mu: Shares, rng: np.random.Generator, tick: Tick
-) -> Constant:
-    centres = rng.permutation(np.flatnonzero(mu))
-    exact = len(space) <= MAX_EXACT_ITEMS or len(centres) <= _rows(space)
+def doubling_constant(space: Subspace, mu: Shares, rng: np.random.Generator) -> Work[Constant]:
+    centres, rows = rng.permutation(np.flatnonzero(mu)), _affordable_rows(space)
+    exact = len(space) <= MAX_EXACT_ITEMS or len(centres) <= rows
     if not exact:
         # The least wanted items have the emptiest inner balls, so half the sample goes to them.
         least_wanted = centres[mu[centres].argsort(kind="stable")]
-        centres = np.union1d(least_wanted[: _rows(space) // 2], centres[-_rows(space) // 2 :])
-    ratios = _each(
-        centres, lambda x: doubling_at(space.distances(np.array([x]), None)[0], mu), tick
-    )
+        centres = np.union1d(least_wanted[: rows // 2], centres[-rows // 2 :])
+    ratios = yield from each(centres.tolist(), lambda x: doubling_at(space, mu, x))
     return Constant(max(ratios), exact)
 
 
-def disorder_constant(space: Subspace, rng: np.random.Generator, tick: Tick) -> Constant:
+def disorder_constant(space: Subspace, rng: np.random.Generator) -> Work[Constant]:
     if len(space) <= MAX_EXACT_ITEMS:
         return Constant(disorder.disorder(space), exact=True)
-    centres = rng.choice(len(space), _rows(space) // disorder.NEIGHBOURS_TRIED, replace=False)
-    return Constant(max(_each(centres, lambda p: disorder.disorder_at(space, p), tick)), False)
+    count = _affordable_rows(space) // disorder.NEIGHBOURS_TRIED
+    centres = rng.choice(len(space), count, replace=False)
+    ratios = yield from each(centres.tolist(), lambda p: disorder.disorder_at(space, p))
+    return Constant(max(ratios), exact=False)
 
 
-def experiment(space: Subspace, rng: np.random.Generator, tick: Tick) -> Experiment:
-    reach = min(EXPERIMENT_REACH, len(space) - 1)
-    trials = np.arange(_rows(space) // 2)
-    ratios = _each(trials, lambda _: disorder.experiment(space, reach, rng), tick)
-    return Experiment(reach, len(ratios), *np.percentile(ratios, [50, 95, 100]).tolist())
+def experiment(space: Subspace, rng: np.random.Generator) -> Work[Experiment]:
+    reach, trials = min(EXPERIMENT_REACH, len(space) - 1), _affordable_rows(space) // 2
+    ratios = yield from each(range(trials), lambda _: disorder.experiment(space, reach, rng))
+    return Experiment(reach, trials, *np.percentile(ratios, [50, 95, 100]).tolist())
 
 
-def _rows(space: Subspace) -> int:
+def _affordable_rows(space: Subspace) -> int:
     width = space.whole.points.shape[1] if isinstance(space.whole, VectorSpace) else 0
     return int(np.clip(_WORK / (len(space) * (width + _SORTING)), _MIN_ROWS, _MAX_ROWS))
-
-
-def _each(items: Slots, measure: Callable[[int], float], tick: Tick) -> list[float]:
-    values = []
-    for item in items.tolist():
-        values.append(measure(item))
-        tick(len(values) / len(items))
-    return values
