@@ -40,6 +40,7 @@ class Server:
             stdout=subprocess.PIPE,
             text=True,
             env={**inherited, **(env or {})},
+            start_new_session=True,  # Ctrl-C is for the caller, whose cleanup may need the server.
         )
         assert self.process.stdout
         announcement: str = self.process.stdout.readline()

@@ -3,6 +3,8 @@
 import click
 
 from warmer_server.cli.catalog import catalog
+from warmer_server.cli.demo import demo
+from warmer_server.cli.search import search
 from warmer_server.cli.serve import serve
 
 
@@ -13,4 +15,6 @@ def main() -> None:
 
 
 main.add_command(serve)
+main.add_command(demo)
+main.add_command(search)
 main.add_command(catalog)

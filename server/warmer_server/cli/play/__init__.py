@@ -1,0 +1,1 @@
+"""Searching by hand: what `warmer search` and `warmer demo` are made of."""
