@@ -4,6 +4,7 @@ import click
 
 from warmer_server.cli.catalog import catalog
 from warmer_server.cli.demo import demo
+from warmer_server.cli.inspect import inspect
 from warmer_server.cli.search import search
 from warmer_server.cli.serve import serve
 
@@ -18,3 +19,4 @@ main.add_command(serve)
 main.add_command(demo)
 main.add_command(search)
 main.add_command(catalog)
+main.add_command(inspect)
