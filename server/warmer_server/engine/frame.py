@@ -35,7 +35,7 @@ class Frame:
     def place(self, vectors: NDArray[Any]) -> Floats:
         points = (_directions(vectors) if self.cosine else vectors) - self.center
         points /= self.radius
-        return np.asarray(points.clip(-_REACH, _REACH, out=points), np.float32)
+        return np.ascontiguousarray(points.clip(-_REACH, _REACH, out=points), np.float32)
 
 
 def _directions(vectors: NDArray[Any]) -> NDArray[np.float64]:
