@@ -31,13 +31,15 @@ class Estimate(NamedTuple):
 
 
 def estimate(
-    prepared: Arrays, hunt: Hunt, noise: Noise, rng: np.random.Generator
+    prepared: Arrays, hunt: Hunt, noise: Noise, rng: np.random.Generator, truth: Hunt | None = None
 ) -> Work[Estimate]:
-    items = np.flatnonzero(hunt.pool.allowed)
-    targets = rng.choice(items, SCREEN_BUDGET, p=shares(hunt.pool.demand[items]))
+    """People go by the space and demand of `truth`, if the searcher's own are mistaken."""
+    truth = truth or hunt
+    items = np.flatnonzero(truth.pool.allowed)
+    targets = rng.choice(items, SCREEN_BUDGET, p=shares(truth.pool.demand[items]))
     costs: list[int] = []
     for target in targets.tolist():
-        respondent = noisy_respondent(hunt.space, target, noise, rng)
+        respondent = noisy_respondent(truth.space, target, noise, rng)
         steps = play(Auto(), prepared, hunt, respondent, rng)
         costs.append(screens_until(target, steps, MAX_SCREENS))
         done = min(1, len(costs) / MIN_SEARCHES, sum(costs) / SCREEN_BUDGET)

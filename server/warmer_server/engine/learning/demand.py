@@ -21,7 +21,8 @@ def find_weights(finds: Finds, trust: dict[int, float]) -> Floats:
         return_inverse=True,
         return_counts=True,
     )
-    return fair_weights(trust_of(finds.respondent, trust) / repeats[pair].astype(np.float32), voice)
+    weights = trust_of(finds.respondent, trust) / repeats[pair]
+    return fair_weights(weights.astype(np.float32), voice)
 
 
 def log_chances(demand: Floats, finds: Finds) -> Floats:

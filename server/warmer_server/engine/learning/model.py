@@ -7,6 +7,7 @@ import numpy as np
 
 from warmer_server.engine.arrays import Arrays, Floats, Slots
 from warmer_server.engine.policy import Noise
+from warmer_server.engine.spaces import Space, VectorSpace
 
 _CHUNK = 16_384
 
@@ -125,6 +126,13 @@ class Model:
     def blur(self, slots: Slots) -> Floats | None:
         """How unsure those positions are, for `VectorSpace.blur`."""
         return self.layout.blur(slots) if self.layout else None
+
+    def space(self, given: Space, slots: Slots) -> Space:
+        """These items as the model sees them. A space with no points stays whole."""
+        points = given.points[slots] if isinstance(given, VectorSpace) else None
+        if self.moves_items:
+            return VectorSpace(self.place(points, slots), blur=self.blur(slots))
+        return given if points is None else VectorSpace(points)
 
     def demand(self, given: Floats) -> Floats:
         """The demand per slot, from the catalog's own weights as they stand now."""

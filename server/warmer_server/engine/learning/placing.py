@@ -13,9 +13,9 @@ from warmer_server.engine.learning.model import Layout, Map
 from warmer_server.engine.learning.training import BATCHES, Recipe, Terrain, Trainer
 from warmer_server.engine.spaces import BlankSpace, Space, VectorSpace
 
-_WITH_VECTORS = Recipe(32, 0.5, 0.8), Recipe(32, 0.3, 0.8)
+_WITH_VECTORS = Recipe(32, 0.5, 0.8, 0.2), Recipe(32, 0.45, 0.8, 0.6)
 # From a blank start there are many local optima, so several small fits can beat one large one.
-_FROM_NOTHING = Recipe(32, 0.55, 0.8), Recipe(8, 0.1, 0.0), Recipe(8, 0.8, 1.0)
+_FROM_NOTHING = Recipe(32, 0.5, 0.8, 0.5), Recipe(8, 0.1, 0.0, 0.0), Recipe(8, 0.8, 1.0, 0.0)
 _MOST_MEMBERS = 8
 _MOST_DIMENSIONS = 48
 
@@ -25,6 +25,7 @@ _FEWEST_FEATURES = 48
 _MATRIX_LANDMARKS = 256
 
 _TRIAL_STEPS = 160
+_BLANK_TRIAL_STEPS = 400
 _FINAL_STEPS = 128
 
 
@@ -59,13 +60,17 @@ class Site:
     def recipes(self) -> tuple[Recipe, ...]:
         """Those that there is time to try."""
         recipes = _WITH_VECTORS if self.terrain.axes else _FROM_NOTHING
-        return recipes[: max(1, (self.steps - _FINAL_STEPS) // _TRIAL_STEPS)]
+        return recipes[: max(1, (self.steps - _FINAL_STEPS) // self._trial_steps)]
+
+    @property
+    def _trial_steps(self) -> int:
+        return _TRIAL_STEPS if self.terrain.axes else _BLANK_TRIAL_STEPS
 
     def attempt(
         self, recipe: Recipe, rows: Comparisons, weights: Floats, rng: np.random.Generator
     ) -> Trainer:
         trainer = Trainer(self.terrain, recipe, rng)
-        trainer.train(rows, weights, min(_TRIAL_STEPS, self.steps * 2 // 3))
+        trainer.train(rows, weights, min(self._trial_steps, self.steps * 2 // 3))
         return trainer
 
     def finish(
@@ -73,7 +78,7 @@ class Site:
     ) -> Layout:
         """Trains the best trial on, now with the picks that judged it."""
         best.train(rows, weights, min(_FINAL_STEPS, self.steps // 3))
-        members, length = [best], _TRIAL_STEPS + _FINAL_STEPS
+        members, length = [best], self._trial_steps + _FINAL_STEPS
         spare = 0 if self.terrain.axes else self.steps - len(self.recipes) * length
         for _ in range(min(spare // length, _MOST_MEMBERS - 1)):
             members.append(Trainer(self.terrain, best.recipe, rng))

@@ -34,7 +34,7 @@ def choose_questions(
     shown = []
     for some in np.array_split(anchors, 1 + count // _AT_ONCE):
         candidates = rng.choice(items, min(len(items), _CANDIDATES), replace=False)
-        remoteness: Floats = np.log(squared_distances(space, candidates, some).T) * (_NEARNESS / 2)
+        remoteness = np.log(squared_distances(space, candidates, some).T) * (_NEARNESS / 2)
         remoteness += np.log(rng.standard_exponential(remoteness.shape, np.float32) + 1e-30)
         remoteness[some[:, None] == candidates] = np.inf
         shown.append(candidates[remoteness.argpartition(choices - 1, axis=1)[:, :choices]])
@@ -45,4 +45,5 @@ def _spread(weights: Floats, count: int, rng: np.random.Generator) -> Slots:
     """Places drawn in proportion to the weights, each within one of its due."""
     order = rng.permutation(len(weights))
     bounds = weights[order].cumsum(dtype=np.float64)
-    return order[bounds.searchsorted((np.arange(count) + rng.random()) * bounds[-1] / count)]
+    marks = (np.arange(count) + rng.random()) * bounds[-1] / count
+    return np.asarray(order[bounds.searchsorted(marks)])

@@ -12,6 +12,7 @@ import numpy as np
 
 from warmer_server.engine.arrays import Floats, Slots
 from warmer_server.engine.learning.choice import slopes
+from warmer_server.engine.learning.clumps import nearby_centres
 from warmer_server.engine.learning.comparisons import Comparisons
 from warmer_server.engine.learning.weights import Weights
 from warmer_server.engine.policy import Noise
@@ -31,6 +32,8 @@ class Recipe(NamedTuple):
     """How much of their posterior variance the offsets are drawn with."""
     thinning: float
     """See `Weights.adapt_prior`."""
+    clumping: float
+    """How far an item is expected to lie from its mapped position towards the nearest clump."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +95,10 @@ class Trainer:
             part.sort()
             items = np.flatnonzero(rows[part].appearances())
             batches.append(_Batch(items, rows[part].renumbered(items), weights[part]))
-        settling = min(steps // 2, 15 * BATCHES)
+        settling = min(steps // 3, 15 * BATCHES)
         for step in range(steps - settling):
             self._step(batches[step % BATCHES])
-            if self._steps >= _WARM_UP and step % (4 * BATCHES) == 0:
+            if self._steps >= _WARM_UP and step % (2 * BATCHES) == 0:
                 self._align()
         totals = [np.zeros_like(table.mean) for table in self._tables]
         given = np.zeros_like(self._given)
@@ -141,8 +144,12 @@ class Trainer:
         self._given *= np.exp(_SCALE_RATE * slope / (self._scale_curvature**0.5 + 1e-9))
 
     def _align(self) -> None:
-        """Turns to the positions' principal axes, so that each axis can have its own pull."""
-        positions = self._terrain.features[: len(self.offsets)] @ self.shared + self.offsets
+        """Finds the clumps anew, and turns to the principal axes, each with a pull of its own."""
+        mapped = self._terrain.features[: len(self.offsets)] @ self.shared
+        positions = mapped + self.offsets
+        if self.recipe.clumping and self._steps > 2 * _WARM_UP:
+            centres = nearby_centres(positions, self._rng)
+            self._offsets.centre = np.float32(self.recipe.clumping) * (centres - mapped)
         rotation = np.linalg.eigh(np.cov(positions.T))[1].astype(np.float32)
         self._given = self._given @ rotation
         for table in self._tables:

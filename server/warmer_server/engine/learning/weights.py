@@ -11,7 +11,7 @@ _POOLED_ROWS = 10
 
 
 class Weights:
-    """A table of independent Gaussians, each column under a zero-mean prior of its own.
+    """A table of independent Gaussians, each column under a prior variance of its own.
 
     It moves by variational online Gauss-Newton (Khan et al. 2018): the squared gradient of a batch
     estimates the curvature, which gives both the step and the posterior variance.
@@ -19,8 +19,10 @@ class Weights:
 
     def __init__(self, rows: int, columns: int, prior: float) -> None:
         self.mean = np.zeros((rows, columns), np.float32)
+        self.centre = np.zeros_like(self.mean)
+        """The prior mean."""
         self.prior = np.full(columns, prior / columns, np.float32)
-        """Per column, the prior variance: the inverse of the pull towards zero."""
+        """Per column, the prior variance: the inverse of the pull towards the centre."""
         self._velocity = np.zeros_like(self.mean)
         self._curvature = np.zeros_like(self.mean)
         self._steps = 0
@@ -39,14 +41,14 @@ class Weights:
         self._steps += 1
         rates = np.array([batches, rate, max(1 / self._steps, _CURVATURE_RATE)], np.float32)
         pull = np.reciprocal(self.prior)
-        _step(self.mean, self._velocity, self._curvature, pull, gradient, *rates)
+        _step(self.mean, self.centre, self._velocity, self._curvature, pull, gradient, *rates)
 
     def adapt_prior(self, thinning: float) -> None:
         """Sets each pull to the one that the answers support best, by MacKay's update.
 
         Columns that explain nothing wither away. `thinning`, from 0 to 1, says how freely.
         """
-        spread = np.square(self.mean).sum(axis=0, dtype=np.float64)
+        spread = np.square(self.mean - self.centre).sum(axis=0, dtype=np.float64)
         settled = (self.variance * self._curvature).sum(axis=0, dtype=np.float64)
         if spread.any() and settled.any():
             own = (spread + _POOLED_ROWS * spread.sum() / settled.sum()) / (settled + _POOLED_ROWS)
@@ -55,13 +57,15 @@ class Weights:
             self.prior.clip(1e-9, 1e6, out=self.prior)
 
     def rotate(self, rotation: Floats) -> None:
-        self.mean, self._velocity = self.mean @ rotation, self._velocity @ rotation
+        self.mean, self.centre = self.mean @ rotation, self.centre @ rotation
+        self._velocity = self._velocity @ rotation
         self.prior, self._curvature = self.prior @ rotation**2, self._curvature @ rotation**2
 
 
 @kernel()
 def _step(
     mean: Floats,
+    centre: Floats,
     velocity: Floats,
     curvature: Floats,
     pull: Floats,
@@ -74,7 +78,8 @@ def _step(
         for j in range(len(pull)):
             whole = batches * gradient[i, j]
             curvature[i, j] += curvature_rate * (whole * gradient[i, j] - curvature[i, j])
-            velocity[i, j] += _MOMENTUM_RATE * (whole - pull[j] * mean[i, j] - velocity[i, j])
+            force = whole + pull[j] * (centre[i, j] - mean[i, j])
+            velocity[i, j] += _MOMENTUM_RATE * (force - velocity[i, j])
             mean[i, j] += rate * velocity[i, j] / (curvature[i, j] + pull[j])
 
 
