@@ -1,6 +1,7 @@
 """Runs operations over a gRPC channel, by blocking or by awaiting."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,6 +24,24 @@ _CHANNEL_OPTIONS = [
 ]
 
 
+def open_channel(module: Any, address: str, tls: bool | grpc.ChannelCredentials) -> Any:
+    """A channel of `grpc` or of `grpc.aio`."""
+    if not tls:
+        return module.insecure_channel(address, _CHANNEL_OPTIONS)
+    credentials = grpc.ssl_channel_credentials() if tls is True else tls
+    if not isinstance(credentials, grpc.ChannelCredentials):
+        message = "tls must be True, False or grpc.ssl_channel_credentials(...)"
+        raise WarmerError(Reason.BAD_REQUEST, message)
+    return module.secure_channel(address, credentials, _CHANNEL_OPTIONS)
+
+
+def _bearer(api_key: str) -> str:
+    """Checked here, since gRPC's own complaint about a header would quote it."""
+    if not (isinstance(api_key, str) and re.fullmatch(r"\s*[!-~]+\s*", api_key)):
+        raise WarmerError(Reason.BAD_KEY, "api_key must be ASCII text, with no space in it")
+    return f"Bearer {api_key.strip()}"
+
+
 class _Transport:
     _grpc: Any
     """The module whose channels this transport uses."""
@@ -36,13 +55,9 @@ class _Transport:
     ) -> None:
         self._address = address
         self._timeout = timeout
-        self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else None
+        self._metadata = (("authorization", _bearer(api_key)),) if api_key else None
         self._stubs: dict[type[Any], Any] = {}
-        if tls:
-            credentials = grpc.ssl_channel_credentials() if tls is True else tls
-            self.channel = self._grpc.secure_channel(address, credentials, _CHANNEL_OPTIONS)
-        else:
-            self.channel = self._grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        self.channel = open_channel(self._grpc, address, tls)
 
     def _method(self, call: Call) -> Any:
         if call.stub not in self._stubs:

@@ -35,7 +35,7 @@ class Server:
         serve = [sys.executable, "-m", "warmer_server", "serve", "--port=0", "--workers=1"]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("WARMER_")}
         self.process = subprocess.Popen(
-            [*serve, "--stop-with-stdin", *flags],
+            [*serve, "--log-level=warning", "--stop-with-stdin", *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

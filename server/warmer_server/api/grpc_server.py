@@ -1,90 +1,140 @@
-"""Serves the routes over gRPC, with health checks and reflection."""
+"""Serves the gate over gRPC, with health checks and reflection."""
 
-import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, NoReturn
 
 import grpc
-from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from warmer_server.api.failures import explain, to_status
-from warmer_server.api.routes import ROUTES, UseCase
-from warmer_server.service.access import Caller
-from warmer_server.service.backend import Backend
+from warmer.errors import WarmerError
+from warmer_server.api.access import Tls
+from warmer_server.api.failures import to_status
+from warmer_server.api.gate import Call, CallerGoneError, Gate
+from warmer_server.api.lanes import Lane
+from warmer_server.api.routes import ROUTES
+from warmer_server.api.stalls import Stalls
+from warmer_server.service.limits import Limit, Limits
 
-_THREADS = 32
-_DRAIN_SECONDS = 20.0
-_HEALTH_SECONDS = 1.0
+DRAIN_SECONDS = 20.0
+
+_METHODS = {f"/{s.full_name}/{method.name}": method for s in ROUTES for method in s.methods}
+_SERVICES = [service.full_name for service in ROUTES]
+_DISCOVERY_THREADS = 32
 
 
-class GrpcServer:
-    def __init__(self, backend: Backend, address: str) -> None:
-        self._backend = backend
+class GrpcServer(grpc.ServerInterceptor):
+    def __init__(self, gate: Gate, address: str, tls: Tls | None = None) -> None:
+        limits = gate.backend.limits
+        self._gate = gate
+        self._stalls = Stalls(limits)
         self._health = health.HealthServicer()
-        self._server = grpc.server(ThreadPoolExecutor(_THREADS))
-        for service, use_cases in ROUTES.items():
-            handlers = {m.name: self._handler(m, use_cases[m.name]) for m in service.methods}
-            self._server.add_generic_rpc_handlers(
-                [grpc.method_handlers_generic_handler(service.full_name, handlers)]
-            )
+        # Health and reflection have threads of their own, so that a busy server still looks alive.
+        self._discovery = Lane(_DISCOVERY_THREADS, Limit.CALLS, Limits())
+        self._server = grpc.server(self._discovery, interceptors=[self], options=_options(limits))
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = [service.full_name for service in ROUTES]
-        self._checked_names = [health.OVERALL_HEALTH, *names]
         reflection.enable_server_reflection(
-            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+            [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
-        self._server.add_insecure_port(address)
+        if tls:
+            self._server.add_secure_port(address, _credentials(tls))
+        else:
+            self._server.add_insecure_port(address)
 
     def start(self) -> None:
-        self._check_health()
         self._server.start()
 
-    def serve_until(self, stopping: threading.Event) -> None:
-        """Keeps the health status up with Redis, and at the end lets the calls under way finish."""
-        while not stopping.wait(_HEALTH_SECONDS):
-            self._check_health()
-        self._health.enter_graceful_shutdown()
-        self._server.stop(_DRAIN_SECONDS).wait()
-
-    def _check_health(self) -> None:
+    def report_health(self, is_healthy: bool) -> None:
         reply = health_pb2.HealthCheckResponse
-        status = reply.SERVING if self._backend.database.is_reachable() else reply.NOT_SERVING
-        for name in self._checked_names:
-            self._health.set(name, status)
+        for name in (health.OVERALL_HEALTH, *_SERVICES):
+            self._health.set(name, reply.SERVING if is_healthy else reply.NOT_SERVING)
 
-    def _handler(self, method: MethodDescriptor, use_case: UseCase) -> Any:
-        def reply(request: Any, context: grpc.ServicerContext) -> Any:
-            with _reported(context):
-                return use_case(self._backend, Caller(), request)
+    def cut_off_stalls(self) -> None:
+        self._stalls.cut_off()
 
-        def replies(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with _reported(context):
-                yield from use_case(self._backend, Caller(), request)
+    def drain(self) -> None:
+        """Takes no more calls, and lets those under way finish."""
+        self._health.enter_graceful_shutdown()
+        stopped = self._server.stop(DRAIN_SECONDS)
+        # A watch of the health never ends by itself, so only Warmer's own calls are waited for.
+        while not (self._gate.is_idle or stopped.is_set()):
+            time.sleep(0.05)
+        self._server.stop(grace=1).wait()
 
-        codec = (
-            GetMessageClass(method.input_type).FromString,
-            GetMessageClass(method.output_type).SerializeToString,
-        )
+    def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
+        """Runs on gRPC's one polling thread, so a refused call never waits in any queue."""
+        try:
+            if (method := _METHODS.get(handler_call_details.method)) is None:
+                self._discovery.check_room()
+                return continuation(handler_call_details)
+            headers = dict(handler_call_details.invocation_metadata)
+            call = self._gate.admit(method, headers.get("authorization"))
+        except WarmerError as error:
+            return grpc.stream_unary_rpc_method_handler(_on(_AT_ONCE, partial(_refuse, error)))
+        # Every request is read as a stream, which on the wire it is, so that a stall can be seen.
         if method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(replies, *codec)
-        if method.client_streaming:
-            return grpc.stream_unary_rpc_method_handler(reply, *codec)
-        return grpc.unary_unary_rpc_method_handler(reply, *codec)
+            return grpc.stream_stream_rpc_method_handler(_on(call.lane, partial(self._many, call)))
+        return grpc.stream_unary_rpc_method_handler(_on(call.lane, partial(self._one, call)))
+
+    def _one(self, call: Call, sent: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+        try:
+            return call.reply(self._requests(call, sent, context)).SerializeToString()
+        except (WarmerError, CallerGoneError) as error:
+            _refuse(error, sent, context)
+
+    def _many(self, call: Call, sent: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+        try:
+            replies = call.replies(self._requests(call, sent, context))
+            yield from self._stalls.write(replies, context)
+        except (WarmerError, CallerGoneError) as error:
+            _refuse(error, sent, context)
+
+    def _requests(self, call: Call, sent: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+        return self._stalls.read(sent, context, GetMessageClass(call.method.input_type))
 
 
-@contextmanager
-def _reported(context: grpc.ServicerContext) -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError:
-        raise  # The caller has gone, so there is nobody to tell.
-    except Exception as failure:
-        error = explain(failure)
-        details = to_status(error).SerializeToString()
-        context.set_trailing_metadata((("grpc-status-details-bin", details),))
-        context.abort(error.code, error.message)
+def _refuse(error: Exception, sent: Iterator[bytes], context: grpc.ServicerContext) -> NoReturn:
+    if not isinstance(error, WarmerError):
+        context.abort(grpc.StatusCode.CANCELLED, "the caller has gone")
+    details = to_status(error).SerializeToString()
+    context.set_trailing_metadata((("grpc-status-details-bin", details),))
+    context.abort(error.code, error.message)
+
+
+def _on(pool: ThreadPoolExecutor, behaviour: Any) -> Any:
+    behaviour.experimental_thread_pool = pool
+    return behaviour
+
+
+class _AtOnce(ThreadPoolExecutor):
+    """Runs work in the thread that submits it."""
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(work(*args, **kwargs))
+        return future
+
+
+_AT_ONCE = _AtOnce()
+
+
+def _options(limits: Limits) -> list[tuple[str, int]]:
+    amounts = {
+        # Some way above the limit, so that a message that is a little over is told its name.
+        "grpc.max_receive_message_length": 4 * limits[Limit.MESSAGE_BYTES],
+        "grpc.max_allowed_incoming_connections": limits[Limit.CONNECTIONS],
+        "grpc.server_handshake_timeout_ms": 1000 * limits[Limit.REQUEST_SECONDS],
+    }
+    return [(name, min(amount, 2**31 - 1)) for name, amount in amounts.items()]
+
+
+def _credentials(tls: Tls) -> grpc.ServerCredentials:
+    return grpc.ssl_server_credentials(
+        [(tls.key.read_bytes(), tls.cert.read_bytes())],
+        root_certificates=tls.client_ca.read_bytes() if tls.client_ca else None,
+        require_client_auth=tls.client_ca is not None,
+    )

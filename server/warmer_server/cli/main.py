@@ -4,6 +4,7 @@ import click
 
 from warmer_server.cli.catalog import catalog
 from warmer_server.cli.demo import demo
+from warmer_server.cli.health import health
 from warmer_server.cli.inspect import inspect
 from warmer_server.cli.search import search
 from warmer_server.cli.serve import serve
@@ -16,6 +17,7 @@ def main() -> None:
 
 
 main.add_command(serve)
+main.add_command(health)
 main.add_command(demo)
 main.add_command(search)
 main.add_command(catalog)

@@ -1,72 +1,75 @@
 """`warmer serve`"""
 
-import logging
 import os
 import signal
 import threading
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import platformdirs
 from click.core import ParameterSource
 
+from warmer_server.cli.server.access_flags import with_access_flags
+from warmer_server.cli.server.flags import FOLDER, PORT, cache_dir_option, group, option
+from warmer_server.cli.server.logs import with_log_flags
+from warmer_server.cli.server.scraping import with_metrics_flags
+
+if TYPE_CHECKING:
+    from warmer_server.service.limits import Limits
+
 # More than this gains little, and a container often sees far more cores than it may use.
 _MOST_DEFAULT_WORKERS = 4
 
-_FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
+@group(
+    "limits",
+    option("--limit", multiple=True, metavar="NAME=N", help="Change a limit. May be repeated."),
+)
+def _with_limit_flags(limit: list[str]) -> "Limits":
+    from warmer_server.service.limits import Limits
 
-def _option(flag: str, **attributes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """A flag that is also an environment variable: --data-dir is WARMER_DATA_DIR."""
-    variable = "WARMER_" + flag.removeprefix("--").replace("-", "_").upper()
-    return click.option(flag, envvar=variable, show_envvar=True, show_default=True, **attributes)
+    return Limits.parse(limit)
 
 
 @click.command()
-@_option("--host", default="127.0.0.1", help="The address to listen on.")
-@_option("--port", default=50051, type=click.IntRange(0, 65535), help="0 takes any free port.")
-@_option(
+@option("--host", default="127.0.0.1", help="The address to listen on.")
+@option("--port", default=50051, type=PORT, help="0 takes any free port.")
+@option(
     "--workers",
     default=min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS),
     type=click.IntRange(1),
     help="Processes that serve calls; one for each core is best.",
 )
-@_option(
+@option(
     "--data-dir",
     default=platformdirs.user_data_path("warmer"),
-    type=_FOLDER,
+    type=FOLDER,
     help="Where the embedded store keeps its data.",
 )
-@_option("--redis-url", metavar="URL", help="Use this Redis instead of the embedded store.")
-@_option(
-    "--cache-dir",
-    default=platformdirs.user_cache_path("warmer"),
-    type=_FOLDER,
-    help="Where the workers share their copies of catalogs.",
-)
-@_option("--cache-mb", default=8192, type=click.IntRange(1), help="The most that those may take.")
-@_option("--limit", multiple=True, metavar="NAME=N", help="Change a limit. May be repeated.")
+@option("--redis-url", metavar="URL", help="Use this Redis instead of the embedded store.")
+@cache_dir_option
+@option("--cache-mb", default=8192, type=click.IntRange(1), help="The most that those may take.")
+@with_access_flags
+@_with_limit_flags
+@with_metrics_flags
+@with_log_flags
 @click.option("--stop-with-stdin", is_flag=True, hidden=True)
-@click.pass_context
-def serve(
-    context: click.Context, /, cache_mb: int, limit: list[str], stop_with_stdin: bool, **flags: Any
-) -> None:
-    """Run the service."""
-    from warmer_server.cli.server.supervisor import ServerOptions, supervise
-    from warmer_server.service.limits import Limits
+def serve(stop_with_stdin: bool, **flags: Any) -> None:
+    """Run the service.
 
+    API keys come from --keys-file, and from the variables WARMER_ADMIN_KEYS and
+    WARMER_SEARCH_KEYS, each a list with commas between.
+    """
+    from warmer_server.cli.server.options import ServerOptions
+    from warmer_server.cli.server.supervisor import supervise
+
+    context = click.get_current_context()
     if context.get_parameter_source("data_dir") == ParameterSource.COMMANDLINE:
         if context.get_parameter_source("redis_url") == ParameterSource.COMMANDLINE:
             raise click.UsageError("give --data-dir or --redis-url, not both")
         flags["redis_url"] = None  # A flag beats a variable.
-    try:
-        limits = Limits.parse(limit)
-    except ValueError as error:
-        raise click.BadParameter(str(error), param_hint="--limit") from None
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    options = ServerOptions(cache_bytes=cache_mb << 20, limits=limits, **flags)
+    options = ServerOptions(**flags)
+    options.logs.start()
     supervise(options, _stop_signal(watch_stdin=stop_with_stdin))
 
 

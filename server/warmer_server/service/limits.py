@@ -22,6 +22,16 @@ class Limit(Enum):
     HINTS = 64, "items and vectors in a hint"
     SCREENS = 10_000, "screens in a search"
     VOTES = 100, "answers to one query"
+    SEARCH_BYTES = 16 << 20, "bytes in a search's record"
+    TTL_DAYS = 365, "days that a search may stay open while idle"
+    OPEN_SEARCHES = 1_000_000, "open searches in a catalog"
+    MESSAGE_BYTES = 4 << 20, "bytes in a request's message"
+    CONNECTIONS = 10_000, "gRPC connections to a worker"
+    CALLS = 1024, "calls in flight at a worker"
+    LONG_CALLS = 64, "uploads, exports, inspections and fits in flight at a worker"
+    QUEUE_MS = 2000, "milliseconds that a call waits for its turn"
+    REQUEST_SECONDS = 10, "seconds for a request to arrive"
+    STREAM_SECONDS = 600, "seconds that a stream waits for its caller"
 
     def __init__(self, default: int, counts: str) -> None:
         self.default = default
@@ -53,7 +63,9 @@ class Limits:
         name = limit.name.lower()
         return f"{amount:,} {limit.counts} is over the limit of {self[limit]:,} ({name})"
 
-    def check(self, limit: Limit, amount: int, about: str = "") -> None:
+    def check(
+        self, limit: Limit, amount: int, about: str = "", reason: Reason = Reason.OVER_LIMIT
+    ) -> None:
         if amount > self[limit]:
             prefix = f"{about}: " if about else ""
-            raise WarmerError(Reason.OVER_LIMIT, prefix + self.excess(limit, amount))
+            raise WarmerError(reason, prefix + self.excess(limit, amount))

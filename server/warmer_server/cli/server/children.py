@@ -1,28 +1,47 @@
 """What the supervisor's child processes do. Each imports its work only once it is running."""
 
-import logging
 import multiprocessing
 import os
 import signal
 import threading
 from multiprocessing.connection import Connection
 
+from warmer_server.cli.server import pulse
+from warmer_server.cli.server.options import ServerOptions
 from warmer_server.service.settings import BackendSettings
 
+_UPKEEP_SECONDS = 1.0
 
-def run_worker(ready: Connection, settings: BackendSettings, address: str) -> None:
-    stopping = _settle_in()
+
+def run_worker(
+    ready: Connection, options: ServerOptions, settings: BackendSettings, address: str
+) -> None:
+    stopping = _settle_in(options)
+    from warmer_server.api.gate import Gate
     from warmer_server.api.grpc_server import GrpcServer
     from warmer_server.service.backend import Backend
 
-    server = GrpcServer(Backend(settings), address)
+    gate = Gate(Backend(settings), options.access.keys)
+    server = GrpcServer(gate, address, options.access.tls)
+
+    def keep_up() -> None:
+        gate.keys.refresh()
+        server.cut_off_stalls()
+        is_healthy = gate.check_health()
+        server.report_health(is_healthy)
+        pulse.beat(settings.cache_folder, is_healthy)
+
+    keep_up()
     server.start()
     ready.send(True)
-    server.serve_until(stopping)
+    while not stopping.wait(_UPKEEP_SECONDS):
+        keep_up()
+    pulse.beat(settings.cache_folder, is_healthy=False)
+    server.drain()
 
 
-def run_jobs(ready: Connection, settings: BackendSettings) -> None:
-    stopping = _settle_in()
+def run_jobs(ready: Connection, options: ServerOptions, settings: BackendSettings) -> None:
+    stopping = _settle_in(options)
     ready.send(True)
     # Calls come first, and no job is due in the first moments.
     os.nice(10)
@@ -35,9 +54,9 @@ def run_jobs(ready: Connection, settings: BackendSettings) -> None:
     os._exit(0)  # A job may be in the middle of native code, and is safe to cut off.
 
 
-def _settle_in() -> threading.Event:
+def _settle_in(options: ServerOptions) -> threading.Event:
     """Gives an event that is set when the supervisor asks this process to stop."""
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    options.logs.start()
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     # Ctrl-C reaches every process of the terminal, but the supervisor decides the order.

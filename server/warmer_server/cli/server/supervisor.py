@@ -6,16 +6,15 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import click
 import redis
 
 from warmer_server.cli.server import children
+from warmer_server.cli.server.options import ServerOptions
 from warmer_server.cli.server.ports import address_of, claim_port
-from warmer_server.service.limits import Limits
+from warmer_server.cli.server.scraping import forget_gauges_of, serving_metrics
 from warmer_server.service.settings import BackendSettings
 from warmer_server.store.database import Database, UnusableStoreError
 from warmer_server.store.disk_cache import cache_folder
@@ -25,18 +24,6 @@ _log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 0.2
 _EXIT_SECONDS = 25.0
-
-
-@dataclass(frozen=True)
-class ServerOptions:
-    host: str
-    port: int
-    workers: int
-    data_dir: Path
-    redis_url: str | None = field(repr=False)
-    cache_dir: Path
-    cache_bytes: int
-    limits: Limits
 
 
 class Child:
@@ -54,6 +41,7 @@ class Child:
     def revive(self) -> None:
         if (status := self.process.exitcode) is not None:
             _log.warning("%s ended with status %s; starting another", self.process.name, status)
+            forget_gauges_of(self.process.pid)
             self._start()
 
     def _start(self) -> None:
@@ -70,15 +58,18 @@ def supervise(options: ServerOptions, stopping: threading.Event) -> None:
     # The processes already fill the cores, so threads inside BLAS would only fight them.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     with ExitStack() as cleanup:
-        address = address_of(cleanup.enter_context(claim_port(options.host, options.port)))
+        address = _claim(options, options.port, cleanup)
         try:
             embedded, url = _open_store(options, cleanup)
             cache = cleanup.enter_context(cache_folder(options.cache_dir))
         except (UnusableStoreError, OSError) as error:
             raise click.ClickException(str(error)) from None
-        settings = BackendSettings(url, cache, options.cache_bytes, options.limits)
-        family = [Child(children.run_worker, settings, address) for _ in range(options.workers)]
-        family.append(Child(children.run_jobs, settings))
+        cleanup.enter_context(serving_metrics(options.metrics_address, cache))
+        settings = BackendSettings(url, cache, options.cache_mb << 20, options.limits)
+        family = [
+            Child(children.run_worker, options, settings, address) for _ in range(options.workers)
+        ]
+        family.append(Child(children.run_jobs, options, settings))
         cleanup.callback(_stop_all, family)
         for child in family:
             child.wait_until_ready()
@@ -87,8 +78,19 @@ def supervise(options: ServerOptions, stopping: threading.Event) -> None:
         while not stopping.wait(_CHECK_SECONDS):
             if embedded and embedded.revive():
                 _log.warning("the embedded store ended; starting it again")
+            options.access.keys.refresh()  # So that no new worker inherits a revoked key.
             for child in family:
                 child.revive()
+
+
+def _claim(options: ServerOptions, port: int, cleanup: ExitStack) -> str:
+    """Reserves a port for the workers. Nothing listens on it yet."""
+    claim = cleanup.enter_context(claim_port(options.host, port))
+    try:
+        options.access.check_listening_on(claim.getsockname()[0])
+    except ValueError as error:
+        raise click.ClickException(str(error)) from None
+    return address_of(claim)
 
 
 def _open_store(options: ServerOptions, cleanup: ExitStack) -> tuple[EmbeddedStore | None, str]:
