@@ -1,6 +1,6 @@
 """Service tests call a real `warmer serve`, on a real store.
 
-By default that is the embedded Valkey. With `--redis-server`, it is Redis's own server, from PATH.
+By default that is the embedded Valkey. `--store` picks Redis's own server instead, from PATH.
 """
 
 import uuid
@@ -11,35 +11,25 @@ import pytest
 from hypothesis import settings
 
 from tests.support.catalogs import make_cloud
-from tests.support.stores import redis_server
+from tests.support.stores import STORES
 from warmer.testing import throwaway_server
 from warmer_server.service.backend import Backend
 from warmer_server.service.settings import BackendSettings
-from warmer_server.store.embedded import EmbeddedStore
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--redis-server", action="store_true", help="use redis-server as the store")
+    parser.addoption("--store", choices=STORES, default="embedded", help="what the servers run on")
 
 
 @pytest.fixture(scope="session")
 def start_store(request, tmp_path_factory):
     """Starts an empty store, for the rest of the session, and gives its URL."""
+    make_store = STORES[request.config.getoption("--store")]
     with ExitStack() as cleanup:
-
-        def start():
-            folder = tmp_path_factory.mktemp("store")
-            if request.config.getoption("--redis-server"):
-                return cleanup.enter_context(redis_server(folder))
-            store = EmbeddedStore(folder)
-            cleanup.callback(store.stop)
-            store.wait_until_ready()
-            return store.url
-
-        yield start
+        yield lambda: cleanup.enter_context(make_store(tmp_path_factory.mktemp("store"))).url
 
 
 @pytest.fixture(scope="session")

@@ -8,52 +8,62 @@ from importlib.resources import files
 from typing import Any
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from warmer_server.store import keys
+from warmer_server.store import keys, redis_url
+from warmer_server.store.topologies import REDIS_ERRORS, connect
 
-FORMAT_VERSION = 1
-
-Command = tuple[str, str, *tuple[bytes | str | float, ...]]
+Argument = bytes | str | float
+Command = tuple[str, str, *tuple[Argument, ...]]
 """A Redis command: its name, its one key, and its other arguments."""
 
-_TIMEOUT = 5.0
+_SWAP = (files(__package__) / "swap.lua").read_text()
 _LEASE_SECONDS = 10.0
 
 
 class UnusableStoreError(Exception):
-    """The server must not start on this store; the message says why."""
+    """The store is unfit for what was asked; the message tells the operator why."""
+
+
+class UnconfirmedError(redis.RedisError):
+    """The primary took a write, but a failover or a power cut could still undo it."""
 
 
 class Database:
     def __init__(self, url: str) -> None:
-        # One retry mends a connection that broke while idle. Every write is safe to repeat: a
-        # swap that had in fact succeeded reads as a conflict, and its caller looks again.
-        self.redis: Any = redis.Redis.from_url(
-            url,
-            socket_timeout=_TIMEOUT,
-            socket_connect_timeout=_TIMEOUT,
-            retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
-        )
-        self._swap = self.redis.register_script((files(__package__) / "swap.lua").read_text())
+        self.url = redis_url.parse(url)
+        self.topology = connect(self.url)
+        self.redis = self.topology.client
 
     def check_format(self) -> None:
-        """Marks an empty store with this build's format, and refuses one with any other."""
-        if not self.redis.exists(keys.FORMAT):
-            self.redis.set(keys.FORMAT, FORMAT_VERSION, nx=True)
-        found = self.redis.get(keys.FORMAT).decode()
-        if found != str(FORMAT_VERSION):
-            raise UnusableStoreError(
-                f"the stored data has format {found}, and this build reads format "
-                f"{FORMAT_VERSION}; upgrade Warmer"
-            )
+        from warmer_server.store.vetting import mark_format
+
+        mark_format(self)
 
     def is_reachable(self) -> bool:
         try:
-            return bool(self.redis.ping())
-        except redis.RedisError:
+            self.redis.exists(keys.FORMAT)
+        except REDIS_ERRORS:
             return False
+        return True
+
+    def write(self, script: str, touched: Sequence[str], arguments: Sequence[Argument]) -> Any:
+        """Runs a Lua script, and returns once a failover can no longer undo what it wrote.
+
+        The script must be safe to run twice. It is sent whole, so no Redis can have forgotten it.
+        """
+        run = ("EVAL", script, len(touched), *touched, *arguments)
+        primary = self.topology.primary_of(touched[0])
+        try:
+            replicas = self.url.wait_replicas
+            replicas = self.topology.heirs(primary) if replicas is None else replicas
+            if replicas or self.url.wait_aof:
+                return self._confirmed(primary, run, replicas)
+        except redis.RedisError:
+            if primary is not self.redis:
+                # A cluster's client learns that a slot has moved only from a command of its own.
+                self.redis.exists(touched[0])
+            raise
+        return self.redis.execute_command(*run)
 
     def swap(
         self,
@@ -68,7 +78,7 @@ class Database:
         None stands for no value. Every key must have the same tag.
         """
         touched = [key, *requires]
-        arguments: list[bytes | str | float] = [
+        arguments: list[Argument] = [
             hashlib.sha1(old, usedforsecurity=False).hexdigest() if old else "",
             new or b"",
             len(requires),
@@ -76,14 +86,11 @@ class Database:
         for name, command_key, *rest in also:
             touched.append(command_key)
             arguments += [name, len(rest), *rest]
-        return bool(self._swap(touched, arguments))
+        return bool(self.write(_SWAP, touched, arguments))
 
     def run_all(self, commands: Iterable[Command]) -> list[Any]:
         """Runs commands on any keys in one round trip, but not as one step."""
-        pipeline = self.redis.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
-        return list(pipeline.execute())
+        return _pipelined(self.redis, commands)
 
     @contextmanager
     def lease(self, name: str) -> Iterator[bool]:
@@ -99,7 +106,7 @@ class Database:
 
         def renew() -> None:
             while not finished.wait(_LEASE_SECONDS / 3):
-                with suppress(redis.RedisError):
+                with suppress(*REDIS_ERRORS):
                     lock.reacquire()
 
         threading.Thread(target=renew, daemon=True).start()
@@ -107,5 +114,29 @@ class Database:
             yield True
         finally:
             finished.set()
-            with suppress(redis.RedisError):
+            with suppress(*REDIS_ERRORS):
                 lock.release()
+
+    def _confirmed(self, primary: Any, command: Sequence[Argument], replicas: int) -> Any:
+        """WAIT speaks only for its own connection's writes, so the two go out together."""
+        patience = int(self.url.timeout * 1000 / 2)
+        wait = ("WAITAOF", 1) if self.url.wait_aof else ("WAIT",)
+        result, counts = _pipelined(primary, [command, (*wait, replicas, patience)])
+        is_synced, copies = counts if self.url.wait_aof else (True, counts)
+        if not is_synced:
+            raise UnconfirmedError("the primary did not sync the write to its disk in time")
+        if copies < replicas:
+            raise UnconfirmedError(f"only {copies} of {replicas} replicas confirmed the write")
+        return result
+
+
+def _pipelined(client: Any, commands: Iterable[Sequence[Argument]]) -> list[Any]:
+    pipeline = client.pipeline(transaction=False)
+    for command in commands:
+        pipeline.execute_command(*command)
+    # The client's own error would quote the command, and so put a search's id in the log.
+    replies = list(pipeline.execute(raise_on_error=False))
+    for reply in replies:
+        if isinstance(reply, Exception):
+            raise reply
+    return replies

@@ -35,7 +35,6 @@ class SearchStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._redis = database.redis
-        self._acknowledge = database.redis.register_script(_ACKNOWLEDGE)
 
     def find(self, search_id: str) -> Loaded | None:
         stored = self._redis.get(keys.search(search_id)) if _ID.fullmatch(search_id) else None
@@ -51,6 +50,14 @@ class SearchStore:
             commands.append(("ZADD", _index_key(record), 0, _position_of(record)))
         key = keys.search(record.id)
         return self._database.swap(key, search.stored, record.SerializeToString(), commands)
+
+    def confirm(self, search: Loaded) -> bool:
+        """Writes the record back as it was read, unless it has changed since.
+
+        The call that wrote it may have failed before the replicas had it, so a repeat of that
+        call must wait for them too.
+        """
+        return self._database.swap(keys.search(search.record.id), search.stored, search.stored)
 
     def delete(self, search: Loaded) -> bool:
         """Deletes the record, unless it has changed since it was read."""
@@ -95,7 +102,7 @@ class SearchStore:
     def acknowledge(self, entry: OutboxEntry) -> None:
         """Takes an entry out of the outbox, unless its search has changed again."""
         box = keys.outbox(keys.partition_of(entry.search_id))
-        self._acknowledge([box], [entry.search_id, entry.SerializeToString()])
+        self._redis.eval(_ACKNOWLEDGE, 1, box, entry.search_id, entry.SerializeToString())
 
 
 def _loaded(stored: bytes) -> Loaded:

@@ -34,7 +34,9 @@ def start_search(backend: Backend, caller: Caller, request: pb.StartSearchReques
             if earlier.record.request_digest != digest:
                 message = "this request_id started a search with other settings; use a new UUID"
                 raise WarmerError(Reason.REQUEST_ID_REUSED, message)
-            return reply(earlier.record, view, backend.now())
+            if backend.searches.confirm(earlier):
+                return reply(earlier.record, view, backend.now())
+            continue
         if earlier:
             backend.searches.delete(earlier)
         view, now = backend.views.recent(request.catalog), backend.now()

@@ -47,7 +47,9 @@ def change(backend: Backend, caller: Caller, search_id: str, edit: Edit) -> pb.S
         search, now = loaded.record, backend.now()
         state = states.state_at(search, now)
         if not edit(search, view):
-            return reply(search, view, now)
+            if backend.searches.confirm(loaded):
+                return reply(search, view, now)
+            continue
         # A late vote or a named target must not bring an expired search back to life.
         if state == pb.SEARCH_STATE_EXPIRED and search.state == pb.SEARCH_STATE_OPEN:
             search.state = state
