@@ -8,7 +8,7 @@ import grpc
 from google.rpc import error_details_pb2, status_pb2
 
 from warmer._operations import Call
-from warmer.errors import ERROR_DOMAIN, BadItemError, WarmerError
+from warmer.errors import ERROR_DOMAIN, BadItemError, Reason, WarmerError
 
 _SLOW_TIMEOUT = 3600.0
 _PAUSES = (0.02, 0.1, 0.25, 0.5, 1.0, 1.0, 2.0, 2.0)
@@ -37,7 +37,8 @@ class Attempts:
         error = self._explain(failure)
         if self._call.deletes and self._failures and error.code == grpc.StatusCode.NOT_FOUND:
             return None
-        if error.code in _PASSING and self._failures < len(_PAUSES):
+        will_pass = error.code in _PASSING or error.reason == Reason.OVERLOADED
+        if will_pass and self._failures < len(_PAUSES):
             pause = _PAUSES[self._failures] * random.uniform(0.5, 1.5)
             self._failures += 1
             if pause < self.time_left:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from warmer_server.engine.memo import Memo
+from warmer_server.service.open_searches import OpenSearches
 from warmer_server.service.settings import BackendSettings
 from warmer_server.service.views.sources import Sources
 from warmer_server.service.views.views import Views
@@ -21,6 +22,7 @@ class Backend:
         self.blobs = BlobStore(self.database)
         self.catalogs = CatalogStore(self.database)
         self.searches = SearchStore(self.database)
+        self.open_searches = OpenSearches(self.searches, self.limits)
         self.disk = DiskCache(settings.cache_folder, settings.cache_bytes)
         self.views = Views(self.catalogs, Sources(self.blobs, self.disk))
         self.memo = Memo()

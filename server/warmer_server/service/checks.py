@@ -1,6 +1,7 @@
 """Checks that several use cases make of a request."""
 
 import uuid
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,13 @@ def milliseconds(name: str, duration: Duration, least: int = 1) -> int:
 
 def request_id(text: str) -> str:
     """The id in its standard spelling, or empty if there is none."""
-    try:
-        return str(uuid.UUID(text)) if text else ""
-    except ValueError:
-        raise bad_request(f"request_id must be a random UUID, not {quoted(text)}") from None
+    if not text:
+        return ""
+    # A UUID that was never filled in is all zeros, and would give many people one search.
+    with suppress(ValueError):
+        if (parsed := uuid.UUID(text)).int:
+            return str(parsed)
+    raise bad_request(f"request_id must be a random UUID, not {quoted(text)}")
 
 
 def unpack(vectors: Vectors, name: str) -> tuple[NDArray[np.float32], NDArray[Any]]:

@@ -39,5 +39,9 @@ def search_index(partition: int, incarnation: str) -> str:
     return of_partition(partition, f"index:{incarnation}")
 
 
+def open_searches(partition: int, incarnation: str) -> str:
+    return of_partition(partition, f"open:{incarnation}")
+
+
 def outbox(partition: int) -> str:
     return of_partition(partition, "outbox")

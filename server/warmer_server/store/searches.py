@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from warmer.v1.search_pb2 import SEARCH_STATE_OPEN
 from warmer_server.store import keys
 from warmer_server.store.database import Command, Database
 from warmer_server.store.v1.records_pb2 import OutboxEntry, SearchRecord
@@ -31,6 +32,10 @@ def position(create_time: int, search_id: str = "") -> str:
     return f"{max(create_time, 0):0{_TIME_DIGITS}}{search_id}"
 
 
+def expiry_of(search: SearchRecord) -> int:
+    return search.update_time + search.settings.ttl.ToMilliseconds()
+
+
 class SearchStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -45,7 +50,7 @@ class SearchStore:
         record = search.record
         # Never below the time, so that a deleted id that starts again still counts upward.
         record.revision = max(record.revision + 1, record.update_time)
-        commands = _news(search)
+        commands = [_opening(record, record.state == SEARCH_STATE_OPEN), *_news(search)]
         if search.stored is None:
             commands.append(("ZADD", _index_key(record), 0, _position_of(record)))
         key = keys.search(record.id)
@@ -64,8 +69,13 @@ class SearchStore:
         record = search.record
         record.revision += 1
         commands: list[Command] = [("ZREM", _index_key(record), _position_of(record))]
+        commands.append(_opening(record, is_open=False))
         key = keys.search(record.id)
         return self._database.swap(key, search.stored, None, commands + _news(search))
+
+    def count_open(self, incarnation: str, now: int) -> int:
+        sets = (keys.open_searches(part, incarnation) for part in range(keys.PARTITIONS))
+        return sum(self._database.run_all(("ZCOUNT", key, f"({now}", "+inf") for key in sets))
 
     def scan(
         self, incarnation: str, after: str = "", before: str | None = None
@@ -123,6 +133,12 @@ def _news(search: Loaded) -> list[Command]:
     )
     box = keys.outbox(keys.partition_of(record.id))
     return [("HSET", box, record.id, entry.SerializeToString())]
+
+
+def _opening(record: SearchRecord, is_open: bool) -> Command:
+    """Open searches are also kept by their expiry, so that they can be counted."""
+    key = keys.open_searches(keys.partition_of(record.id), record.incarnation)
+    return ("ZADD", key, expiry_of(record), record.id) if is_open else ("ZREM", key, record.id)
 
 
 def _index_key(record: SearchRecord) -> str:

@@ -28,7 +28,8 @@ def list_catalogs(
 ) -> pb.ListCatalogsResponse:
     size = paging.page_size(request.page_size)
     start = paging.from_token(request.page_token, str, "")
-    heads = list(islice(backend.catalogs.heads(start), size + 1))
+    theirs = (head for head in backend.catalogs.heads(start) if caller.may_use(head.name))
+    heads = list(islice(theirs, size + 1))
     return pb.ListCatalogsResponse(
         catalogs=map(describe, heads[:size]),
         next_page_token=paging.to_token(heads[size].name) if heads[size:] else "",

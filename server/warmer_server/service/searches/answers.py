@@ -8,7 +8,7 @@ from warmer_server.service.access import Caller
 from warmer_server.service.backend import Backend
 from warmer_server.service.checks import bad_request, milliseconds
 from warmer_server.service.limits import Limit
-from warmer_server.service.searches import records, states
+from warmer_server.service.searches import privacy, records, states
 from warmer_server.service.searches.stepping import advance
 from warmer_server.service.views.view import CatalogView
 from warmer_server.store.v1.records_pb2 import QueryRecord, SearchRecord, VoteRecord
@@ -27,6 +27,8 @@ def submit_answer(backend: Backend, caller: Caller, request: pb.SubmitAnswerRequ
         place = _place_of(search, request.query_id)
         query = search.queries[place]
         vote = _vote(request, search, query, view)
+        if request.found:
+            vote.found = privacy.slot_of_target(caller, view, search, request.found)
         if _is_repeat(vote, query):
             return False
         if search.settings.votes > 1 and not vote.respondent:
@@ -36,6 +38,7 @@ def submit_answer(backend: Backend, caller: Caller, request: pb.SubmitAnswerRequ
         if vote.late and not is_going and not query.votes:
             raise states.ended(search, now)
         backend.limits.check(Limit.VOTES, len(query.votes) + 1)
+        backend.limits.check(Limit.SEARCH_BYTES, search.ByteSize())
         vote.create_time = now
         query.votes.append(vote)
         if not vote.late:
@@ -100,8 +103,6 @@ def _vote(
     vote = VoteRecord(respondent=request.respondent or search.settings.respondent)
     if request.HasField("time_taken"):
         vote.milliseconds_taken = milliseconds("time_taken", request.time_taken, least=0)
-    if request.found:
-        [vote.found] = view.slots_of([request.found])
     shown = {view.table.id_of(slot): slot for slot in query.shown}
     for item_id in request.closest:
         if item_id not in shown:

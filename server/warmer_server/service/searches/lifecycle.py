@@ -7,11 +7,12 @@ from google.protobuf.empty_pb2 import Empty
 
 from warmer.errors import Reason, WarmerError, quoted
 from warmer.v1 import search_pb2 as pb
-from warmer_server.service import checks
+from warmer.v1.items_pb2 import Condition
+from warmer_server.service import checks, metrics
 from warmer_server.service.access import Caller
 from warmer_server.service.backend import Backend
 from warmer_server.service.contention import Attempts
-from warmer_server.service.searches import records, settings, states
+from warmer_server.service.searches import privacy, records, settings, states
 from warmer_server.service.searches.answers import close_if_answered
 from warmer_server.service.searches.replies import full_reply, reply
 from warmer_server.service.searches.stepping import advance
@@ -50,8 +51,13 @@ def start_search(backend: Backend, caller: Caller, request: pb.StartSearchReques
             update_time=now,
         )
         settings.check_new(search.settings, view, backend.limits)
+        privacy.check_may_filter(caller, view, request.where)
+        backend.open_searches.make_room(view.record, now)
         advance(backend, view, search)
         if backend.searches.save(Loaded(search)):
+            metrics.SEARCHES_STARTED.labels(request.catalog).inc()
+            metrics.MODEL_VERSION.labels(request.catalog).set(view.record.model_version)
+            records.count_change(search, before=pb.SEARCH_STATE_OPEN)
             return reply(search, view, now)
 
 
@@ -62,14 +68,19 @@ def next_query(backend: Backend, caller: Caller, request: pb.NextQueryRequest) -
 
 def get_search(backend: Backend, caller: Caller, request: pb.GetSearchRequest) -> pb.Search:
     loaded, view = records.load(backend, caller, request.search_id)
-    return full_reply(loaded.record, view, backend.now())
+    search = full_reply(loaded.record, view, backend.now())
+    for condition in privacy.hidden_from(caller, view, search.settings.where):
+        search.settings.where.remove(condition)
+    return search
 
 
 def update_search(backend: Backend, caller: Caller, request: pb.UpdateSearchRequest) -> pb.Search:
     def edit(search: SearchRecord, view: CatalogView) -> bool:
         now = backend.now()
         is_stranded = search.state == pb.SEARCH_STATE_NO_CANDIDATES
-        changes_screens = _set_screen_settings(search.settings, request)
+        privacy.check_may_filter(caller, view, request.where.conditions)
+        kept = privacy.hidden_from(caller, view, search.settings.where)
+        changes_screens = _set_screen_settings(search.settings, request, kept)
         changes_votes = request.HasField("votes") and request.votes != search.settings.votes
         if not (changes_screens or changes_votes or is_stranded):
             return False
@@ -90,10 +101,12 @@ def update_search(backend: Backend, caller: Caller, request: pb.UpdateSearchRequ
     return records.change(backend, caller, request.search_id, edit)
 
 
-def _set_screen_settings(current: pb.StartSearchRequest, request: pb.UpdateSearchRequest) -> bool:
+def _set_screen_settings(
+    current: pb.StartSearchRequest, request: pb.UpdateSearchRequest, kept: list[Condition]
+) -> bool:
     """Sets what decides a screen, and says whether any of it changed."""
     before = (list(current.where), list(current.exclude), current.choices)
-    where = list(request.where.conditions) if request.HasField("where") else before[0]
+    where = [*kept, *request.where.conditions] if request.HasField("where") else before[0]
     exclude = list(request.exclude.ids) if request.HasField("exclude") else before[1]
     choices = request.choices if request.HasField("choices") else before[2]
     if (where, exclude, choices) == before:
@@ -107,7 +120,8 @@ def _set_screen_settings(current: pb.StartSearchRequest, request: pb.UpdateSearc
 def end_search(backend: Backend, caller: Caller, request: pb.EndSearchRequest) -> pb.Search:
     def edit(search: SearchRecord, view: CatalogView) -> bool:
         state = states.state_at(search, backend.now())
-        target = view.slots_of([request.target])[0] if request.target else None
+        named = request.target
+        target = privacy.slot_of_target(caller, view, search, named) if named else None
         if search.HasField("target"):
             if target not in (None, search.target):
                 known = quoted(view.table.id_of(search.target))

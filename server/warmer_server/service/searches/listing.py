@@ -26,7 +26,7 @@ def list_searches(
     if request.state not in pb.SearchState.values():
         raise bad_request(f"{request.state} is not a state")
     page, page_bytes, view, last = pb.ListSearchesResponse(), 0, None, ("", "")
-    for scanned, search in enumerate(_in_order(backend, request)):
+    for scanned, search in enumerate(_in_order(backend, caller, request)):
         if len(page.searches) == size or page_bytes > paging.PAGE_BYTES or scanned == _MOST_SCANNED:
             page.next_page_token = paging.to_token(last)
             break
@@ -41,12 +41,15 @@ def list_searches(
     return page
 
 
-def _in_order(backend: Backend, request: pb.ListSearchesRequest) -> Iterator[SearchRecord]:
+def _in_order(
+    backend: Backend, caller: Caller, request: pb.ListSearchesRequest
+) -> Iterator[SearchRecord]:
     last_catalog, last_position = paging.from_token(request.page_token, tuple[str, str], ("", ""))
     start = _position(request.start_time)
     end = _position(request.end_time) if request.HasField("end_time") else None
     store = backend.catalogs
-    for head in [store.head(request.catalog)] if request.catalog else store.heads(last_catalog):
+    heads = [store.head(request.catalog)] if request.catalog else store.heads(last_catalog)
+    for head in (head for head in heads if caller.may_use(head.name)):
         after = max(start, last_position) if head.name == last_catalog else start
         for loaded in backend.searches.scan(head.incarnation, after, end):
             yield loaded.record

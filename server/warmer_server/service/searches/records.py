@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from warmer.errors import Reason, WarmerError, quoted
 from warmer.v1 import search_pb2 as pb
+from warmer_server.service import metrics
 from warmer_server.service.access import Caller
 from warmer_server.service.backend import Backend
 from warmer_server.service.contention import Attempts
@@ -18,7 +19,10 @@ Edit = Callable[[SearchRecord, CatalogView], bool]
 
 
 def load(backend: Backend, caller: Caller, search_id: str) -> tuple[Loaded, CatalogView]:
-    if (loaded := backend.searches.find(search_id)) and (view := view_for(backend, loaded.record)):
+    """A search in a catalog that the key may not use is as good as absent."""
+    loaded = backend.searches.find(search_id)
+    is_theirs = loaded and caller.may_use(loaded.record.settings.catalog)
+    if loaded and is_theirs and (view := view_for(backend, loaded.record)):
         return loaded, view
     message = f"there is no search {quoted(search_id)}; it or its catalog may have been deleted"
     raise WarmerError(Reason.SEARCH_NOT_FOUND, message)
@@ -56,4 +60,16 @@ def change(backend: Backend, caller: Caller, search_id: str, edit: Edit) -> pb.S
         search.update_time = now
         search.catalog_revision = view.record.revision
         if backend.searches.save(loaded):
+            count_change(search, before=state)
             return reply(search, view, now)
+
+
+def count_change(search: SearchRecord, before: pb.SearchState.ValueType) -> None:
+    """A counter cannot fall, so an end that is taken back is counted apart."""
+    if search.state == before:
+        return
+    if before not in states.WAITING:
+        metrics.SEARCHES_REOPENED.labels(search.settings.catalog, states.name_of(before)).inc()
+    if search.state not in states.WAITING:
+        ended = metrics.SEARCH_SCREENS.labels(search.settings.catalog, states.name_of(search.state))
+        ended.observe(len(search.queries))

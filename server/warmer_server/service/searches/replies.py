@@ -3,6 +3,7 @@
 from warmer.v1 import search_pb2 as pb
 from warmer_server.service.searches import states
 from warmer_server.service.views.view import CatalogView
+from warmer_server.store.searches import expiry_of
 from warmer_server.store.v1.records_pb2 import QueryRecord, SearchRecord
 
 _SETTLED_FOR_A_GUESS = (pb.SEARCH_STATE_CONFIDENT, pb.SEARCH_STATE_OUT_OF_SCREENS)
@@ -22,7 +23,7 @@ def reply(search: SearchRecord, view: CatalogView, now: int) -> pb.Search:
     )
     message.create_time.FromMilliseconds(search.create_time)
     message.update_time.FromMilliseconds(search.update_time)
-    message.expire_time.FromMilliseconds(states.expiry_of(search))
+    message.expire_time.FromMilliseconds(expiry_of(search))
     if message.state == pb.SEARCH_STATE_OPEN:
         query = search.queries[-1]
         message.query.id = states.query_id_text(query.id)

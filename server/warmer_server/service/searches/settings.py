@@ -50,6 +50,7 @@ def check_new(settings: Settings, view: CatalogView, limits: Limits) -> None:
     if settings.max_screens < 1:
         raise bad_request(f"max_screens must be at least 1, not {settings.max_screens}")
     limits.check(Limit.SCREENS, settings.max_screens, "max_screens")
+    limits.check(Limit.TTL_DAYS, math.ceil(settings.ttl.ToMilliseconds() / 86_400_000), "ttl")
     limits.check(Limit.FIELDS, len(settings.labels), "labels")
     for text in (settings.respondent, *settings.labels, *settings.labels.values()):
         limits.check(Limit.ID_BYTES, len(text.encode()), quoted(text))
@@ -71,6 +72,7 @@ def check_new(settings: Settings, view: CatalogView, limits: Limits) -> None:
 def check_changeable(settings: Settings, view: CatalogView, limits: Limits) -> None:
     """Checks the settings that UpdateSearch can change."""
     check_range("choices", settings.choices, 2, _MOST_CHOICES)
+    limits.check(Limit.VOTES, settings.votes, "votes")
     check_range("votes", settings.votes, 1, limits[Limit.VOTES])
     limits.check(Limit.FILTER_VALUES, len(settings.exclude), "exclude")
     view.slots_of(settings.exclude)

@@ -2,13 +2,14 @@
 
 from warmer.errors import Reason, WarmerError
 from warmer.v1 import search_pb2 as pb
+from warmer_server.store.searches import expiry_of
 from warmer_server.store.v1.records_pb2 import CatalogRecord, QueryRecord, SearchRecord
 
 WAITING = (pb.SEARCH_STATE_OPEN, pb.SEARCH_STATE_NO_CANDIDATES)
 
 
-def expiry_of(search: SearchRecord) -> int:
-    return search.update_time + search.settings.ttl.ToMilliseconds()
+def name_of(state: pb.SearchState.ValueType) -> str:
+    return pb.SearchState.Name(state).removeprefix("SEARCH_STATE_").lower()
 
 
 def state_at(search: SearchRecord, now: int) -> pb.SearchState.ValueType:
@@ -34,7 +35,7 @@ def ended(search: SearchRecord, now: int) -> WarmerError:
         idle = f"{search.settings.ttl.ToMilliseconds() / 1000:g} s"
         message = f"the search expired after {idle} without an answer; start a new one"
         return WarmerError(Reason.SEARCH_EXPIRED, message)
-    words = pb.SearchState.Name(state).removeprefix("SEARCH_STATE_").replace("_", " ").lower()
+    words = name_of(state).replace("_", " ")
     return WarmerError(Reason.SEARCH_ENDED, f"the search has ended ({words})")
 
 
