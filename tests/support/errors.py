@@ -20,9 +20,15 @@ def refused_on_the_wire(reason, saying=""):
     """The same, for a call through the generated stubs."""
     with pytest.raises(grpc.RpcError) as caught:
         yield
-    trailers = dict(caught.value.trailing_metadata())
-    info = error_details_pb2.ErrorInfo()
-    status_pb2.Status.FromString(trailers["grpc-status-details-bin"]).details[0].Unpack(info)
-    assert (info.domain, info.reason) == ("warmer", reason)
+    assert reason_of(caught.value) == reason
     assert caught.value.code() == Reason[reason].code
     assert saying in caught.value.details()
+
+
+def reason_of(error):
+    """Warmer's reason for a gRPC error, or None if it gave none."""
+    trailer = dict(error.trailing_metadata() or ()).get("grpc-status-details-bin", b"")
+    info = error_details_pb2.ErrorInfo()
+    for detail in status_pb2.Status.FromString(trailer).details:
+        detail.Unpack(info)
+    return info.reason if info.domain == "warmer" else None
