@@ -1,6 +1,7 @@
 """Runs operations over a gRPC channel, by blocking or by awaiting."""
 
 import asyncio
+import os
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -10,9 +11,12 @@ from typing import Any
 import grpc
 from google.protobuf.message import Message
 
+from warmer._forks import delaying_forks
 from warmer._operations import Call, Operation, Result
 from warmer._retries import Attempts
 from warmer.errors import Reason, WarmerError
+
+_Loop = asyncio.AbstractEventLoop | None
 
 _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
@@ -29,9 +33,6 @@ def open_channel(module: Any, address: str, tls: bool | grpc.ChannelCredentials)
     if not tls:
         return module.insecure_channel(address, _CHANNEL_OPTIONS)
     credentials = grpc.ssl_channel_credentials() if tls is True else tls
-    if not isinstance(credentials, grpc.ChannelCredentials):
-        message = "tls must be True, False or grpc.ssl_channel_credentials(...)"
-        raise WarmerError(Reason.BAD_REQUEST, message)
     return module.secure_channel(address, credentials, _CHANNEL_OPTIONS)
 
 
@@ -42,9 +43,22 @@ def _bearer(api_key: str) -> str:
     return f"Bearer {api_key.strip()}"
 
 
+class _Connection:
+    def __init__(self, channel: Any) -> None:
+        self.channel = channel
+        self._stubs: dict[type[Any], Any] = {}
+
+    def method(self, call: Call) -> Any:
+        if call.stub not in self._stubs:
+            self._stubs[call.stub] = call.stub(self.channel)
+        return getattr(self._stubs[call.stub], call.method)
+
+
 class _Transport:
-    _grpc: Any
-    """The module whose channels this transport uses."""
+    """A channel is good for one process and one event loop, so each opens its own as it calls.
+
+    A forked child keeps its parent's untouched, since even dropping one would reach into gRPC.
+    """
 
     def __init__(
         self,
@@ -53,20 +67,31 @@ class _Transport:
         timeout: float,
         tls: bool | grpc.ChannelCredentials,
     ) -> None:
+        if tls and not isinstance(tls, bool | grpc.ChannelCredentials):
+            message = "tls must be True, False or grpc.ssl_channel_credentials(...)"
+            raise WarmerError(Reason.BAD_REQUEST, message)
         self._address = address
+        self._tls = tls
         self._timeout = timeout
         self._metadata = (("authorization", _bearer(api_key)),) if api_key else None
-        self._stubs: dict[type[Any], Any] = {}
-        self.channel = open_channel(self._grpc, address, tls)
+        self._by_process: dict[int, dict[_Loop, _Connection]] = {}
 
-    def _method(self, call: Call) -> Any:
-        if call.stub not in self._stubs:
-            self._stubs[call.stub] = call.stub(self.channel)
-        return getattr(self._stubs[call.stub], call.method)
+    @property
+    def _connections(self) -> dict[_Loop, _Connection]:
+        return self._by_process.setdefault(os.getpid(), {})
+
+    def _method(self, call: Call, loop: _Loop = None) -> Any:
+        if (connection := self._connections.get(loop)) is None:
+            channel = open_channel(grpc.aio if loop else grpc, self._address, self._tls)
+            connection = self._connections.setdefault(loop, _Connection(channel))
+        return connection.method(call)
 
 
 class BlockingTransport(_Transport):
-    _grpc = grpc
+    def close(self) -> None:
+        if connection := self._connections.pop(None, None):
+            with delaying_forks():
+                connection.channel.close()
 
     def run(self, start: Callable[[], Operation[Result]]) -> Result:
         with _checked_arguments():
@@ -80,11 +105,11 @@ class BlockingTransport(_Transport):
             return result
 
     def _send(self, call: Call) -> Any:
-        method = self._method(call)
         attempts = Attempts(call, self._timeout, self._address)
         while True:
             try:
-                with _request_of(call) as request:
+                with delaying_forks(), _request_of(call) as request:
+                    method = self._method(call)
                     reply = method(request, timeout=attempts.time_left, metadata=self._metadata)
                     if isinstance(method, grpc.UnaryStreamMultiCallable):
                         return [_watched(call, message) for message in reply]
@@ -96,7 +121,19 @@ class BlockingTransport(_Transport):
 
 
 class AwaitingTransport(_Transport):
-    _grpc = grpc.aio
+    async def close(self) -> None:
+        await self._close(asyncio.get_running_loop())
+        await self._close_ended()
+
+    async def _close_ended(self) -> None:
+        """Some frameworks make a loop for each request, and each would leave a connection."""
+        for loop in list(self._connections):
+            if loop and loop.is_closed():
+                await self._close(loop)
+
+    async def _close(self, loop: _Loop) -> None:
+        if connection := self._connections.pop(loop, None):
+            await connection.channel.close()
 
     async def run(self, start: Callable[[], Operation[Result]]) -> Result:
         with _checked_arguments():
@@ -110,11 +147,13 @@ class AwaitingTransport(_Transport):
             return result
 
     async def _send(self, call: Call) -> Any:
-        method = self._method(call)
+        if (loop := asyncio.get_running_loop()) not in self._connections:
+            await self._close_ended()
         attempts = Attempts(call, self._timeout, self._address)
         while True:
             try:
                 with _request_of(call) as request:
+                    method = self._method(call, loop)
                     reply = method(request, timeout=attempts.time_left, metadata=self._metadata)
                     if isinstance(method, grpc.aio.UnaryStreamMultiCallable):
                         return [_watched(call, message) async for message in reply]

@@ -38,7 +38,7 @@ def _search(
 
 
 class AsyncClient:
-    """A `Client` whose methods are awaited. Make it inside the event loop that uses it."""
+    """A `Client` whose methods are awaited. Tasks and event loops can share it."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class AsyncClient:
         await self.close()
 
     async def close(self) -> None:
-        await self._transport.channel.close()
+        await self._transport.close()
 
     start_search = _search(searches.start_search)
     next_query = _search(searches.next_query)

@@ -33,7 +33,7 @@ def _search(
 
 
 class Client:
-    """A connection to Warmer. Make one for each process, and share it between threads.
+    """A connection to Warmer. Make one, and share it between threads and forked processes.
 
     Every method tries again while the server is out of reach, and raises `WarmerError`.
 
@@ -59,7 +59,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._transport.channel.close()
+        self._transport.close()
 
     start_search = _search(searches.start_search)
     next_query = _search(searches.next_query)

@@ -1,30 +1,38 @@
 """For tests of code that uses Warmer: a real throwaway server, and a simulated person."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from warmer._wire.values import id_text, id_texts
 from warmer.client import Client
+from warmer.errors import quoted
 from warmer.people import EXACT, Person
 from warmer.search import Search
 from warmer.snapshot import SearchSnapshot
 from warmer.types import Id, Ids
 
-_READY = "Warmer is listening on "
+_READY = re.compile(r"Warmer is listening on (?P<address>\S+)( and (?P<url>\S+))?")
 
 
 class Server:
     """`warmer serve` in a process of its own, ready for calls once this returns.
 
-    It needs the `warmer` distribution, not only the client.
+    It needs the `warmer` distribution: installed here, or else its command on PATH.
+
+    Attributes:
+        address: For a client.
+        url: Where it serves HTTP, if it was given `--http-port=0`.
 
     Args:
         flags: As on the command line. By default it takes a free port and runs one worker.
@@ -32,7 +40,7 @@ class Server:
     """
 
     def __init__(self, *flags: str, env: Mapping[str, str] | None = None) -> None:
-        serve = [sys.executable, "-m", "warmer_server", "serve", "--port=0", "--workers=1"]
+        serve = [*_command(), "serve", "--port=0", "--workers=1"]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("WARMER_")}
         self.process = subprocess.Popen(
             [*serve, "--log-level=warning", "--stop-with-stdin", *flags],
@@ -43,11 +51,11 @@ class Server:
             start_new_session=True,  # Ctrl-C is for the caller, whose cleanup may need the server.
         )
         assert self.process.stdout
-        announcement: str = self.process.stdout.readline()
-        if not announcement.startswith(_READY):
+        if not (ready := _READY.match(self.process.stdout.readline())):
             self.stop()
             raise RuntimeError("the Warmer server did not start; it gave the cause on stderr")
-        self.address = announcement.removeprefix(_READY).split()[0]
+        self.address: str = ready["address"]
+        self.url: str | None = ready["url"]
 
     def client(self, **options: Any) -> Client:
         return Client(self.address, **options)
@@ -55,6 +63,14 @@ class Server:
     def stop(self) -> None:
         self.process.terminate()
         self.process.communicate()
+
+
+def _command() -> list[str]:
+    if find_spec("warmer_server"):
+        return [sys.executable, "-m", "warmer_server"]
+    if program := shutil.which("warmer"):
+        return [program]
+    raise RuntimeError("only Warmer's client is installed; put the `warmer` command on PATH")
 
 
 @contextmanager
@@ -94,8 +110,8 @@ class SimulatedPerson:
             shown.remove(wanted)
         if not shown:
             return {"skip": True}
-        seen = self._vectors[[self._rows[item_id] for item_id in shown]].astype(np.float64)
-        distances = np.linalg.norm(seen - self._vectors[self._rows[wanted]], axis=1)
+        seen = self._vectors_of(shown)
+        distances = np.linalg.norm(seen - self._vectors_of([wanted]), axis=1)
         return {"closest": [shown[place] for place in self._person.choose(distances, self._rng)]}
 
     def respond(self, search: Search, target: Id, respondent: str | None = None) -> None:
@@ -113,3 +129,8 @@ class SimulatedPerson:
         while not search.done:
             self.respond(search, target)
         return search
+
+    def _vectors_of(self, ids: list[str]) -> NDArray[np.float64]:
+        if unknown := [item_id for item_id in ids if item_id not in self._rows]:
+            raise ValueError(f"the simulated person has no vector for {quoted(unknown[0])}")
+        return self._vectors[[self._rows[item_id] for item_id in ids]].astype(np.float64)
