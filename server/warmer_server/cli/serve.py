@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from warmer_server.cli.server.access_flags import with_access_flags
 from warmer_server.cli.server.flags import FOLDER, PORT, cache_dir_option, group, option
+from warmer_server.cli.server.http_flags import with_http_flags
 from warmer_server.cli.server.logs import with_log_flags
 from warmer_server.cli.server.scraping import with_metrics_flags
 
@@ -50,6 +51,7 @@ def _with_limit_flags(limit: list[str]) -> "Limits":
 @cache_dir_option
 @option("--cache-mb", default=8192, type=click.IntRange(1), help="The most that those may take.")
 @with_access_flags
+@with_http_flags
 @_with_limit_flags
 @with_metrics_flags
 @with_log_flags

@@ -14,7 +14,11 @@ _UPKEEP_SECONDS = 1.0
 
 
 def run_worker(
-    ready: Connection, options: ServerOptions, settings: BackendSettings, address: str
+    ready: Connection,
+    options: ServerOptions,
+    settings: BackendSettings,
+    address: str,
+    http_address: str,
 ) -> None:
     stopping = _settle_in(options)
     from warmer_server.api.gate import Gate
@@ -33,11 +37,21 @@ def run_worker(
 
     keep_up()
     server.start()
+    http = None
+    if options.http:
+        from warmer_server.api.http.server import HttpServer
+
+        http = HttpServer(gate, options.http, http_address, options.access.tls)
+        http.start()
     ready.send(True)
     while not stopping.wait(_UPKEEP_SECONDS):
         keep_up()
     pulse.beat(settings.cache_folder, is_healthy=False)
+    if http:
+        http.drain()
     server.drain()
+    if http:
+        http.join()
 
 
 def run_jobs(ready: Connection, options: ServerOptions, settings: BackendSettings) -> None:

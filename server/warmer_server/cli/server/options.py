@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from warmer_server.api.access import Access
+from warmer_server.api.http.settings import HttpSettings
 from warmer_server.cli.server.logs import Logs
 from warmer_server.service.limits import Limits
 
@@ -19,5 +20,6 @@ class ServerOptions:
     cache_mb: int
     limits: Limits
     access: Access
+    http: HttpSettings | None
     logs: Logs
     metrics_address: tuple[str, int] | None

@@ -59,6 +59,7 @@ def supervise(options: ServerOptions, stopping: threading.Event) -> None:
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     with ExitStack() as cleanup:
         address = _claim(options, options.port, cleanup)
+        http_address = _claim(options, options.http.port, cleanup) if options.http else ""
         try:
             embedded, url = _open_store(options, cleanup)
             cache = cleanup.enter_context(cache_folder(options.cache_dir))
@@ -67,14 +68,17 @@ def supervise(options: ServerOptions, stopping: threading.Event) -> None:
         cleanup.enter_context(serving_metrics(options.metrics_address, cache))
         settings = BackendSettings(url, cache, options.cache_mb << 20, options.limits)
         family = [
-            Child(children.run_worker, options, settings, address) for _ in range(options.workers)
+            Child(children.run_worker, options, settings, address, http_address)
+            for _ in range(options.workers)
         ]
         family.append(Child(children.run_jobs, options, settings))
         cleanup.callback(_stop_all, family)
         for child in family:
             child.wait_until_ready()
         where = f"its data in {options.data_dir}" if embedded else "its data in Redis"
-        click.echo(f"Warmer is listening on {address} with {where}")
+        scheme = "https" if options.access.tls else "http"
+        also = f" and {scheme}://{http_address}/" if http_address else ""
+        click.echo(f"Warmer is listening on {address}{also} with {where}")
         while not stopping.wait(_CHECK_SECONDS):
             if embedded and embedded.revive():
                 _log.warning("the embedded store ended; starting it again")

@@ -1,0 +1,1 @@
+"""SearchService for browsers and curl, and a page to search on."""
