@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer import Catalog, Client
+
 # About two just-noticeable differences, so that neighbours can be told apart.
 _SPACING = 0.038
 
@@ -50,6 +52,9 @@ class Colours:
     ids: list[str]
     vectors: NDArray[np.float64]
     metadata: list[dict[str, str]]
+
+    def upload(self, client: Client, name: str) -> Catalog:
+        return client.create_catalog(name, **vars(self))
 
 
 def make_colours() -> Colours:

@@ -29,7 +29,8 @@ def draw(console: Console, search: SearchSnapshot) -> None:
     console.print()
     if search.done:
         ending = Text(_ENDINGS[search.state].format(search.screens), "bold")
-        console.print(ending, *([describe(console, search.result)] if search.result else []))
+        result = [describe(console, search.result)] if search.result else []
+        console.print(ending, *result, soft_wrap=True)
         return
     console.print(Text.assemble((f"Screen {search.screens}", "bold"), "  ", _meter(search)))
     rows = Table.grid(padding=(0, 2))
