@@ -75,6 +75,8 @@ def get_search(backend: Backend, caller: Caller, request: pb.GetSearchRequest) -
 
 
 def update_search(backend: Backend, caller: Caller, request: pb.UpdateSearchRequest) -> pb.Search:
+    settings.check_filters(request.where.conditions, request.exclude.ids, backend.limits)
+
     def edit(search: SearchRecord, view: CatalogView) -> bool:
         now = backend.now()
         is_stranded = search.state == pb.SEARCH_STATE_NO_CANDIDATES

@@ -74,12 +74,14 @@ def check_changeable(settings: Settings, view: CatalogView, limits: Limits) -> N
     check_range("choices", settings.choices, 2, _MOST_CHOICES)
     limits.check(Limit.VOTES, settings.votes, "votes")
     check_range("votes", settings.votes, 1, limits[Limit.VOTES])
-    limits.check(Limit.FILTER_VALUES, len(settings.exclude), "exclude")
+    check_filters(settings.where, settings.exclude, limits)
     view.slots_of(settings.exclude)
-    _check_conditions(settings.where, limits)
 
 
-def _check_conditions(where: Sequence[items_pb2.Condition], limits: Limits) -> None:
+def check_filters(
+    where: Sequence[items_pb2.Condition], exclude: Sequence[str], limits: Limits
+) -> None:
+    limits.check(Limit.FILTER_VALUES, len(exclude), "exclude")
     limits.check(Limit.FIELDS, len(where), "where")
     limits.check(Limit.FILTER_VALUES, sum(len(c.one_of.values) for c in where), "where")
     for condition in where:
@@ -92,12 +94,13 @@ def _check_conditions(where: Sequence[items_pb2.Condition], limits: Limits) -> N
             raise bad_request(f"{about}: give a value, a list of values, or at least one bound")
         if not all(value.WhichOneof("kind") for value in values):
             raise bad_request(f"{about}: a value is empty")
+        limits.check(Limit.ID_BYTES, max((len(v.text.encode()) for v in values), default=0), about)
         if any(map(math.isnan, [*bounds, *(value.number for value in values)])):
             raise bad_request(f"{about}: NaN matches nothing")
 
 
 def _check_hint(hint: pb.Hint, view: CatalogView, limits: Limits) -> None:
-    count = len(view.slots_of(hint.ids))
+    count = len(hint.ids)
     if hint.HasField("vectors"):
         rows, origin = unpack(hint.vectors, "hint")
         count += len(rows)
@@ -109,6 +112,7 @@ def _check_hint(hint: pb.Hint, view: CatalogView, limits: Limits) -> None:
         if view.record.metric == catalog_pb2.METRIC_COSINE and not (rows + origin).any(1).all():
             raise bad_request("the hint is all zeros, so it has no direction for cosine")
     limits.check(Limit.HINTS, count)
+    view.slots_of(hint.ids)
 
 
 def goal_of(settings: Settings) -> Goal:
