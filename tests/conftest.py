@@ -10,8 +10,10 @@ import grpc
 import pytest
 from hypothesis import settings
 
+from tests.support.awaited import awaited_client
 from tests.support.catalogs import make_cloud
 from tests.support.stores import STORES
+from warmer import Client
 from warmer.testing import throwaway_server
 from warmer_server.service.backend import Backend
 from warmer_server.service.settings import BackendSettings
@@ -22,6 +24,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--store", choices=STORES, default="embedded", help="what the servers run on")
+    parser.addoption("--async-client", action="store_true", help="call through AsyncClient")
 
 
 @pytest.fixture(scope="session")
@@ -51,8 +54,9 @@ def server(start_server):
 
 
 @pytest.fixture(scope="session")
-def client(server):
-    with server.client() as client:
+def client(request, server):
+    connect = awaited_client if request.config.getoption("--async-client") else Client
+    with connect(server.address) as client:
         yield client
 
 
