@@ -1,87 +1,60 @@
 """Which item is the target, and how well the respondent answers, given all answers so far."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import accumulate
+from functools import partial
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from warmer_server.engine.arrays import Arrays, Floats, Slots
-from warmer_server.engine.evidence import Contests, Levels, absorb
+from warmer_server.engine.evidence import Levels
+from warmer_server.engine.fitter import Fitter
 from warmer_server.engine.kernels import squared_distances
-from warmer_server.engine.policy import Hunt
+from warmer_server.engine.policy import Goal, Hunt
+from warmer_server.engine.prior import Prior
+from warmer_server.engine.sampling import from_logs
+from warmer_server.engine.shortlist import shortlist
 
 OVERLOOK = 0.02
 """The assumed chance that a respondent misses the target on the screen."""
-
-_UNPOPULAR_SHARE = 0.01
-_SCREENS_AT_ONCE = 16
-
-_levels = lru_cache(maxsize=256)(Levels.around)
 
 
 @dataclass(frozen=True, eq=False)
 class Belief:
     items: Slots
-    """In ascending order."""
+    """The pool or a sample of it, in ascending order."""
     chance: Floats
     """Per item, that it is the target."""
+    weight: Floats
+    """Per item, that the target is it or one that it stands for. These sum to 1."""
     levels: Levels
-    fit: Floats
-    """(levels, items): how well each pair explains the answers."""
+    level_shares: Floats
+    """(levels, items): the chance of each level, were that item the target."""
 
     @classmethod
     def after(cls, prepared: Arrays, hunt: Hunt) -> Self:
-        levels = _levels(hunt.noise)
-        items, prior = _prior(hunt)
-        fit = _fit(hunt, items, levels)
-        chance = fit.sum(axis=0) * prior
-        shown = np.array([item for screen in hunt.history for item in screen.shown], np.int64)
-        places = np.searchsorted(items, shown).clip(max=len(items) - 1)
-        places, times = np.unique(places[items[places] == shown], return_counts=True)
-        if len(places) == len(items):
-            times -= times.min()
-        chance[places] *= OVERLOOK ** times.clip(max=15)
-        chance /= chance.sum()
-        return cls(items, chance, levels, fit)
+        prior, fitter, levels = Prior(hunt), Fitter(hunt), Levels.around(hunt.noise)
+        items, stands_for = shortlist(prepared, hunt, prior, fitter)
+        measure = partial(squared_distances, hunt.space)
+        fit = fitter.fit(("items", hunt.noise), items, levels, measure)
+        logs = fit[-1].copy()
+        if hunt.goal is Goal.FIND:
+            shown = np.fromiter(chain.from_iterable(s.shown for s in hunt.history), np.int64)
+            places = np.searchsorted(items, shown).clip(max=len(items) - 1)
+            np.add.at(logs, places[items[places] == shown], np.log(np.float32(OVERLOOK)))
+        chance = from_logs(logs)
+        chance *= prior.demand(items)
+        chance *= prior.pull_on_items(items)
+        weight = chance if stands_for is None else chance * stands_for
+        total = weight.sum()
+        return cls(items, chance / total, weight / total, levels, fit[:-1])
 
     def noise(self, places: Slots) -> tuple[Floats, Floats]:
         """The sharpness and lapse to expect, were each of these the target."""
-        fit = self.fit[:, places]
-        fit /= fit.sum(axis=0)
-        return np.exp(
-            np.log(np.minimum(self.levels.sharpness, KEENEST)) @ fit
-        ), self.levels.lapse @ fit
+        shares = self.level_shares[:, places]
+        octaves = np.log2(np.minimum(self.levels.sharpness, KEENEST))
+        return np.exp2(octaves @ shares), self.levels.lapse @ shares
 
 
 KEENEST = 128
-
-
-def _prior(hunt: Hunt) -> tuple[Slots, Floats]:
-    key = ("prior", hunt.pool.token)
-    if (known := hunt.memo.get(key)) is None:
-        items = np.flatnonzero(hunt.pool.allowed)
-        demand = hunt.pool.demand[items].astype(np.float64)
-        prior = demand / (demand.sum() or 1) + _UNPOPULAR_SHARE / len(items)
-        known = {"items": items, "prior": (prior / prior.mean()).astype(np.float32)}
-        hunt.memo.put(key, known)
-    return known["items"], known["prior"]
-
-
-def _fit(hunt: Hunt, items: Slots, levels: Levels) -> Floats:
-    """Carries on from the longest beginning of the history that the memo still holds."""
-    setting = ("fit", hunt.space.token, hunt.pool.token, hunt.noise)
-    digests = list(accumulate(hunt.history, lambda *pair: hash(pair), initial=0))
-    for done in range(len(hunt.history), 0, -1):
-        if known := hunt.memo.get((setting, digests[done])):
-            fit = known["fit"].copy()
-            break
-    else:
-        done, fit = 0, np.repeat(levels.prior[:, None], len(items), axis=1)
-    for start in range(done, len(hunt.history), _SCREENS_AT_ONCE):
-        contests = Contests.of(hunt.history[start : start + _SCREENS_AT_ONCE])
-        absorb(fit, levels, contests, squared_distances(hunt.space, contests.items, items))
-    if done < len(hunt.history):
-        hunt.memo.put((setting, digests[-1]), {"fit": fit})
-    return fit

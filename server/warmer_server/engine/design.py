@@ -8,7 +8,8 @@ import numpy as np
 
 from warmer_server.engine.arrays import Floats, Slots
 from warmer_server.engine.belief import Belief
-from warmer_server.engine.kernels import OUT_ROW, OUT_TABLE, ROW, TABLE, kernel, squared_distances
+from warmer_server.engine.kernels import OUT_TABLE, ROW, TABLE, kernel, squared_distances
+from warmer_server.engine.sampling import heaviest, systematic_sample
 from warmer_server.engine.spaces import Space
 
 LIKELIEST = 24
@@ -16,84 +17,36 @@ DRAWN = 40
 TARGETS = 192
 BONUS = 1.0
 ROUNDS = 3
-ALPHA = 1.0
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
-def likeliest(chance: Floats, count: int) -> Slots:
-    """The places of the highest chances, highest first."""
-    places = np.empty(min(count, len(chance)), np.int64)
-    _fill_likeliest(chance, places)
-    return places
-
-
 def best_screen(space: Space, belief: Belief, choices: int, rng: np.random.Generator) -> list[int]:
-    rest = belief.chance.copy()
-    if ALPHA != 1:
-        rest **= np.float32(ALPHA)
-        rest /= rest.sum()
-    chance = rest.copy()
-    top = likeliest(rest, LIKELIEST)
+    rest = belief.weight.copy()
+    top = heaviest(belief.chance, LIKELIEST)
     rest[top] = 0
-    drawn, _ = _draw(rest, DRAWN, rng)
+    drawn, _ = systematic_sample(rest, DRAWN, rng)
     rest[drawn] = 0
-    others, weights = _draw(rest, TARGETS, rng)
+    others, weights = systematic_sample(rest, TARGETS, rng)
     candidates = np.concatenate([top, drawn])
     targets = np.concatenate([candidates, others])
-    weights = np.concatenate([chance[candidates], weights])
+    weights = np.concatenate([belief.weight[candidates], weights])
     sharpness, lapse = belief.noise(targets)
     appeal = np.log(squared_distances(space, belief.items[candidates], belief.items[targets]))
     appeal *= sharpness / -2
-    screen = np.arange(min(choices, len(candidates)))
-    _improve(
-        screen,
-        appeal,
-        weights,
-        float(lapse @ weights),
-        BONUS,
-        ROUNDS,
-        np.empty((20, len(targets)), "f"),
+    screen = most_telling(
+        appeal, weights, belief.chance[candidates], float(lapse @ weights), choices
     )
     return list(belief.items[candidates[screen]].tolist())
 
 
-def _draw(chance: Floats, count: int, rng: np.random.Generator) -> tuple[Slots, Floats]:
-    places, weights = np.empty(count, np.int64), np.empty(count, np.float32)
-    found = _fill_draws(chance, rng.random(), places, weights)
-    return places[:found], weights[:found]
-
-
-@kernel(ROW, numba.int64[::1])
-def _fill_likeliest(chance: Floats, places: Slots) -> None:
-    held, bar = 0, -_ONE
-    for place in range(len(chance)):
-        if chance[place] > bar:
-            held = min(held + 1, len(places))
-            i = held - 1
-            while i > 0 and chance[places[i - 1]] < chance[place]:
-                places[i] = places[i - 1]
-                i -= 1
-            places[i] = place
-            if held == len(places):
-                bar = chance[places[-1]]
-
-
-@kernel(ROW, numba.float64, numba.int64[::1], OUT_ROW)
-def _fill_draws(chance: Floats, offset: float, places: Slots, weights: Floats) -> int:
-    total = 0.0
-    for i in range(len(chance)):
-        total += chance[i]
-    stride = total / len(places)
-    ahead, found = offset * stride, 0
-    for place in range(len(chance)):
-        ahead -= chance[place]
-        if ahead < 0 and found < len(places):
-            hits = int(-ahead / stride) + 1
-            ahead += hits * stride
-            places[found], weights[found] = place, hits * stride
-            found += 1
-    return found
+def most_telling(
+    appeal: Floats, weights: Floats, hits: Floats, lapse: float, choices: int
+) -> Slots:
+    screen = np.arange(min(choices, len(appeal)))
+    work = np.empty((20, len(weights)), np.float32)
+    _improve(screen, appeal, weights, hits, lapse, BONUS, ROUNDS, work)
+    return screen
 
 
 @kernel()
@@ -118,11 +71,12 @@ def _surprise(p: Any) -> Any:
     return -p * np.log(p + np.float32(1e-30))
 
 
-@kernel(numba.int64[::1], TABLE, ROW, numba.float32, numba.float32, numba.int64, OUT_TABLE)
+@kernel(numba.int64[::1], TABLE, ROW, ROW, numba.float32, numba.float32, numba.int64, OUT_TABLE)
 def _improve(
     screen: Slots,
     appeal: Floats,
     weights: Floats,
+    hits: Floats,
     lapse: float,
     bonus: float,
     rounds: int,
@@ -134,7 +88,7 @@ def _improve(
     floor = _surprise(_ONE - lapse + slip) + np.float32(size - 1) * _surprise(slip)
     slope = _ONE - floor / np.float32(math.log(max(size, 2)))
     live = weights.copy()
-    live[screen[0]] = 0
+    live[screen[0]] -= hits[screen[0]]
     settled = 0
     for turn in range(1, size * rounds if size > 1 else 0):
         held = min(turn, size - 1)
@@ -168,7 +122,7 @@ def _improve(
             if taken:
                 continue
             row = appeal[c]
-            live[c] = 0
+            live[c] -= hits[c]
             mass = won = noise = _ZERO
             for t in range(targets):
                 odds = _exp(row[t] - peak[t])
@@ -178,7 +132,7 @@ def _improve(
                 won += live[t] * share
                 noise += live[t] * _doubt(share) + kept[t] * doubt[t]
             live[c] = weights[c]
-            worth = _surprise(weights[c]) + bonus * weights[c] - slope * noise - floor * mass
+            worth = _surprise(hits[c]) + bonus * hits[c] - slope * noise - floor * mass
             worth += _surprise(slip * mass + (_ONE - lapse) * won)
             for j in range(held):
                 won = _ZERO
@@ -189,6 +143,6 @@ def _improve(
                 best, best_worth = c, worth
         settled = settled + 1 if turn >= size and best == screen[held] else 1
         screen[held] = best
-        live[best] = 0
+        live[best] -= hits[best]
         if settled == size:
             break

@@ -1,13 +1,14 @@
 """The answer model: how well each target, under each kind of respondent, explains the picks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from warmer_server.engine.arrays import Floats, Slots
-from warmer_server.engine.kernels import INDEX, OUT_TABLE, ROW, TABLE, kernel
+from warmer_server.engine.kernels import INDEX, OUT_ROW, OUT_TABLE, ROW, TABLE, exact_kernel
 from warmer_server.engine.policy import Noise, Screen
 
 KEEN = 1024.0
@@ -24,9 +25,12 @@ _RESPONDENTS = {
 _LEARNED_SHARE = 0.7
 
 _ONE = np.float32(1)
+# Odds stay in this range so that squaring them neither overflows nor goes subnormal, which is slow.
 _FAINT, _OVERWHELMING = np.float32(1e-9), np.float32(1e9)
-_NEVER_RULED_OUT = np.float32(1e-28)
-_BLOCK = 1024
+# No level falls under this share, so a respondent who starts to take care is soon believed.
+_LEAST_SHARE = np.float32(1e-6)
+# This many targets are worked on at once, so that their odds stay in the processor's cache.
+_BLOCK = 512
 
 
 class Levels(NamedTuple):
@@ -37,20 +41,28 @@ class Levels(NamedTuple):
     prior: Floats
 
     @classmethod
-    def around(cls, learned: Noise | None) -> Self:
-        kinds = list(_RESPONDENTS.items())
+    def of(cls, shares: Mapping[Noise, float]) -> Self:
+        table = np.array(sorted((*noise, share) for noise, share in shares.items()), np.float32)
+        sharpness, lapse, prior = table.T.copy()
+        return cls(sharpness, lapse, prior / prior.sum())
+
+    @classmethod
+    @lru_cache(maxsize=256)
+    def around(cls, learned: Noise | None) -> "Levels":
+        """The usual kinds, and above all the one that the catalog has learned to expect."""
+        shares = dict(_RESPONDENTS)
         if learned:
             octave = round(math.log2(min(max(learned.sharpness, 2), KEEN)))
             usual = Noise(2**octave, min(max(learned.lapse, 0.002), 0.9))
-            kinds.append((usual, _LEARNED_SHARE / (1 - _LEARNED_SHARE)))
-        table = np.array(sorted((*noise, share) for noise, share in kinds), np.float32)
-        return cls(*table.T.copy())
+            shares[usual] = shares.get(usual, 0) + _LEARNED_SHARE / (1 - _LEARNED_SHARE)
+        return cls.of(shares)
 
 
 class Contests(NamedTuple):
     """Answers as arrays. Each pick is one contest, won against the items not yet picked."""
 
     items: Slots
+    """Everything shown, screen after screen."""
     entrants: Slots
     """Positions in `items`, contest after contest, each with its winner first."""
     bounds: Slots
@@ -59,78 +71,118 @@ class Contests(NamedTuple):
 
     @classmethod
     def of(cls, screens: Sequence[Screen]) -> Self:
-        positions: dict[int, int] = {}
+        items: list[int] = []
         entrants, bounds, trust = [], [0], []
-        for screen in screens:
-            for vote in screen.votes:
-                rivals = screen.shown
-                for pick in vote.picks:
-                    rivals = tuple([item for item in rivals if item != pick])
-                    if rivals:
-                        for item in (pick, *rivals):
-                            entrants.append(positions.setdefault(item, len(positions)))
-                        bounds.append(len(entrants))
-                        trust.append(vote.trust)
+        for shown, votes in screens:
+            for vote in votes:
+                rivals = list(range(len(items), len(items) + len(shown)))
+                for pick in vote.picks[: len(shown) - 1]:
+                    winner = len(items) + shown.index(pick)
+                    rivals.remove(winner)
+                    entrants += [winner, *rivals]
+                    bounds.append(len(entrants))
+                    trust.append(vote.trust)
+            items += shown
         return cls(
-            np.array(list(positions), np.int64),
+            np.array(items, np.int64),
             np.array(entrants, np.int64),
             np.array(bounds, np.int64),
             np.array(trust, np.float32),
         )
 
 
-def absorb(fit: Floats, levels: Levels, contests: Contests, gaps: Floats) -> None:
-    """Multiplies `fit` (levels, targets) by the likelihood of the contests, up to a constant.
+def blank_fit(levels: Levels, targets: int) -> Floats:
+    """The fit before any answer.
 
-    `gaps` holds the squared distances (contests.items, targets).
+    A fit has a column for each target. Its last row is the log-likelihood of the answers, were
+    that the target, and the rows above give the chance of each level in that case.
     """
-    _absorb(fit, levels.sharpness, levels.lapse, *contests[1:], gaps, np.empty((17, _BLOCK), "f"))
+    fit = np.zeros((len(levels.prior) + 1, targets), np.float32)
+    fit[:-1] = levels.prior[:, None]
+    return fit
 
 
-@kernel(OUT_TABLE, ROW, ROW, INDEX, INDEX, ROW, TABLE, OUT_TABLE)
-def _absorb(
-    fit: Floats,
+def absorb(fit: Floats, levels: Levels, contests: Contests, gaps: Floats) -> None:
+    """Updates a fit by Bayes' rule. No column's result depends on which others are there.
+
+    Args:
+        gaps: The squared distances (contests.items, targets).
+    """
+    likelihoods = np.zeros((len(contests.trust), fit.shape[1]), np.float32)
+    _update_levels(fit[:-1], levels.sharpness, levels.lapse, *contests[1:], gaps, likelihoods)
+    _add_in_order(fit[-1], np.log(likelihoods, out=likelihoods))
+
+
+@exact_kernel()
+def _sharpen(odds: Floats, width: int) -> None:
+    """Doubles the sharpness that the odds stand for. Squaring spares a logarithm and a power."""
+    for rival in range(len(odds)):
+        for t in range(width):
+            odds[rival, t] = min(max(odds[rival, t] * odds[rival, t], _FAINT), _OVERWHELMING)
+
+
+@exact_kernel()
+def _fill_wins(odds: Floats, wins: Floats) -> None:
+    """The chance that someone who looks picks the winner."""
+    for t in range(len(wins)):
+        wins[t] = _ONE
+    for rival in range(len(odds)):
+        for t in range(len(wins)):
+            wins[t] += odds[rival, t]
+    for t in range(len(wins)):
+        wins[t] = _ONE / wins[t]
+
+
+@exact_kernel(OUT_TABLE, ROW, ROW, INDEX, INDEX, ROW, TABLE, OUT_TABLE)
+def _update_levels(
+    shares: Floats,
     sharpness: Floats,
     lapse: Floats,
     entrants: Slots,
     bounds: Slots,
     trust: Floats,
     gaps: Floats,
-    odds: Floats,
+    likelihoods: Floats,
 ) -> None:
-    # odds[j] is how much likelier entrant j is to be picked than the winner. It starts at
-    # sharpness 2, and each squaring doubles that, so no logarithm is needed.
-    total = odds[0]
-    for contest in range(len(trust)):
-        first, size = bounds[contest], bounds[contest + 1] - bounds[contest]
-        mass = np.float32(0)
-        for start in range(0, fit.shape[1], _BLOCK):
-            winner = gaps[entrants[first], start : start + _BLOCK]
-            width = len(winner)
-            for j in range(1, size):
-                rival = gaps[entrants[first + j], start : start + _BLOCK]
-                for i in range(width):
-                    odds[j, i] = min(max(winner[i] / rival[i], _FAINT), _OVERWHELMING)
-            reached = 2
+    """Updates `shares` (levels, targets), and fills `likelihoods` (contests, targets)."""
+    scratch = np.empty((len(gaps) + 1, _BLOCK), np.float32)
+    for start in range(0, shares.shape[1], _BLOCK):
+        stop = min(start + _BLOCK, shares.shape[1])
+        width = stop - start
+        for contest in range(len(trust)):
+            first, size = bounds[contest], bounds[contest + 1] - bounds[contest]
+            wins, odds = scratch[0, :width], scratch[1:size]
+            likelihood = likelihoods[contest, start:stop]
+
+            # How much likelier each rival was to be picked than the winner, at sharpness 2.
+            winner, reached = gaps[entrants[first], start:stop], 2
+            for j in range(size - 1):
+                rival = gaps[entrants[first + 1 + j], start:stop]
+                for t in range(width):
+                    odds[j, t] = min(max(winner[t] / rival[t], _FAINT), _OVERWHELMING)
+
             for level in range(len(sharpness)):
                 if level == 0 or reached < sharpness[level]:
                     while reached < sharpness[level]:
+                        _sharpen(odds, width)
                         reached *= 2
-                        for j in range(1, size):
-                            for i in range(width):
-                                odds[j, i] = min(max(odds[j, i] ** 2, _FAINT), _OVERWHELMING)
-                    for i in range(width):
-                        total[i] = _ONE
-                    for j in range(1, size):
-                        for i in range(width):
-                            total[i] += odds[j, i]
+                    _fill_wins(odds, wins)
                 looks = trust[contest] * (_ONE - lapse[level])
                 by_chance = (_ONE - looks) / np.float32(size)
-                weights = fit[level, start : start + _BLOCK]
-                for i in range(width):
-                    weights[i] *= by_chance + looks / total[i]
-                    mass += weights[i]
-        scale = _ONE / mass
-        for level in range(len(sharpness)):
-            for i in range(fit.shape[1]):
-                fit[level, i] = max(fit[level, i] * scale, _NEVER_RULED_OUT)
+                share = shares[level, start:stop]
+                for t in range(width):
+                    share[t] *= by_chance + looks * wins[t]
+                    likelihood[t] += share[t]
+
+            for level in range(len(sharpness)):
+                share = shares[level, start:stop]
+                for t in range(width):
+                    share[t] = max(share[t] / likelihood[t], _LEAST_SHARE)
+
+
+@exact_kernel(OUT_ROW, TABLE)
+def _add_in_order(total: Floats, rows: Floats) -> None:
+    """Unlike `sum`, this rounds the same way whether the rows come together or one by one."""
+    for row in range(len(rows)):
+        for t in range(len(total)):
+            total[t] += rows[row, t]

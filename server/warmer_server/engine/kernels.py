@@ -1,6 +1,7 @@
 """Compiles inner loops, and holds the one that every step spends most of its time in."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 ROW = numba.types.Array(numba.float32, 1, "C", readonly=True)
 TABLE = numba.types.Array(numba.float32, 2, "C", readonly=True)
 INDEX = numba.types.Array(numba.int64, 1, "C", readonly=True)
+OUT_INDEX = numba.int64[::1]
 OUT_ROW = numba.float32[::1]
 OUT_TABLE = numba.float32[:, ::1]
 
@@ -22,17 +24,20 @@ TOUCHING = np.float32(1e-18)
 """Added to every squared distance, so that identical vectors tie rather than divide by zero."""
 
 
-def kernel(*arguments: Any) -> Callable[[Function], Function]:
+def kernel(*arguments: Any, fastmath: bool = True) -> Callable[[Function], Function]:
     """Compiles a function for these argument types. With none, it is a part of other kernels."""
     compile_ = numba.njit(
         [arguments] if arguments else None,
         cache=True,
         nogil=True,
-        fastmath=True,
+        fastmath=fastmath,
         error_model="numpy",
-        no_cfunc_wrapper=True,
     )
     return cast(Callable[[Function], Function], compile_)
+
+
+exact_kernel = partial(kernel, fastmath=False)
+"""A kernel that rounds as written, so that an element's result is the same wherever it lies."""
 
 
 def squared_distances(space: Space, items: Slots, targets: Slots) -> Floats:

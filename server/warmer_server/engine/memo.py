@@ -25,6 +25,11 @@ class Memo:
         with self._lock:
             return self._entries.get(key)
 
+    def take(self, key: Hashable) -> Arrays | None:
+        """Gets an entry and frees its room, for a caller that is about to supersede it."""
+        with self._lock:
+            return self._entries.pop(key, None)
+
     def put(self, key: Hashable, arrays: Arrays) -> None:
         if _size(arrays) <= self._entries.maxsize:
             with self._lock:

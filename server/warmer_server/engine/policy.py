@@ -58,6 +58,14 @@ class Pool:
     """Per slot, of any scale. Zero is allowed, even everywhere."""
 
     @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.allowed))
+
+    @cached_property
+    def items(self) -> Slots:
+        return np.flatnonzero(self.allowed)
+
+    @cached_property
     def token(self) -> object:
         """Stands for this very pool in a `Memo` key, without keeping its arrays alive."""
         return object()

@@ -4,16 +4,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from warmer_server.engine.arrays import Arrays
+from warmer_server.engine.arrays import Arrays, Floats, Slots
 from warmer_server.engine.belief import Belief
-from warmer_server.engine.design import best_screen, likeliest
-from warmer_server.engine.policy import Hunt, Policy, Step
+from warmer_server.engine.design import best_screen
+from warmer_server.engine.nearest import Whereabouts
+from warmer_server.engine.policy import Goal, Hunt, Policy, Step
+from warmer_server.engine.sampling import heaviest
+from warmer_server.engine.shortlist import WEIGHED_WHOLE
+from warmer_server.engine.spaces import Space, VectorSpace
+from warmer_server.engine.tree import Tree
+
+CONFIDENT = 0.95
+"""A search for the nearest item stops once its best guess is this likely."""
+
+_GUESSES = 5
 
 
 @dataclass(frozen=True)
 class Auto(Policy):
+    def prepare(self, space: Space) -> Arrays:
+        if isinstance(space, VectorSpace) and len(space) > WEIGHED_WHOLE:
+            return Tree.over(space.points).to_arrays()
+        return {}
+
     def step(self, prepared: Arrays, hunt: Hunt, state: bytes, rng: np.random.Generator) -> Step:
         belief = Belief.after(prepared, hunt)
-        top = likeliest(belief.chance, 5)
-        guesses = list(zip(belief.items[top].tolist(), belief.chance[top].tolist(), strict=True))
-        return Step(best_screen(hunt.space, belief, hunt.choices, rng), guesses)
+        if hunt.goal is Goal.FIND:
+            shown = best_screen(hunt.space, belief, hunt.choices, rng)
+            return Step(shown, _guesses(belief.items, belief.chance))
+        target = Whereabouts.of(belief, hunt, rng)
+        shown = [] if target.chance.max() >= CONFIDENT else target.best_screen(hunt.choices)
+        return Step(shown, _guesses(target.items, target.chance))
+
+
+def _guesses(items: Slots, chance: Floats) -> list[tuple[int, float]]:
+    best = heaviest(chance, _GUESSES)
+    return list(zip(items[best].tolist(), chance[best].tolist(), strict=True))

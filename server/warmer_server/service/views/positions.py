@@ -65,7 +65,11 @@ class Positions:
                 slots = slots[slots >= len(self.space)]
             positions._points[slots] = self.place(rows, slots)
             changed.append(slots)
-        positions.space = VectorSpace(positions._points[:size], np.unique(np.concatenate(changed)))
+        blur = self.space.blur
+        if blur is not None:
+            blur = np.concatenate([blur, self._model.blur(np.arange(len(blur), size))])
+        slots = np.unique(np.concatenate(changed))
+        positions.space = VectorSpace(positions._points[:size], slots, blur)
         return positions
 
     def place(self, vectors: NDArray[Any] | None, slots: Slots) -> Floats:
@@ -95,7 +99,8 @@ class Positions:
 
     def _open_space(self) -> Space:
         if self._has_vectors or self._model.moves_items:
-            return VectorSpace(self._open_points()[: self._size])
+            blur = self._model.blur(np.arange(self._size))
+            return VectorSpace(self._open_points()[: self._size], blur=blur)
         if self._record.geometry == pb.GEOMETRY_NONE:
             return BlankSpace(self._size)
         matrix = self._sources.disk.get(self._blobs, "matrix", self._stored_geometry)["rows"]
