@@ -199,7 +199,9 @@ def test_an_upload_that_breaks_off_changes_nothing(client, channel, cloud):
 
 def test_the_server_checks_across_batches(channel, name):
     with refused_on_the_wire("BAD_ITEMS", 'row 4 (id "b"): row 1 has the same id'):
-        CatalogServiceStub(channel).UploadCatalog(parts(name, IDS, ["d", "b"]))
+        CatalogServiceStub(channel).UploadCatalog(
+            iter([*parts(name, IDS, ["d", "b"]), Part(commit=True)])
+        )
 
 
 def test_an_upload_is_safe_to_repeat_but_does_not_overwrite_another(client, channel, name):

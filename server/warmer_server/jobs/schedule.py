@@ -11,6 +11,7 @@ _log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_RUNS: dict[Callable[[Backend], None], float] = {
     compacting.compact_catalogs: 2,
+    compacting.trim_logs: 60,
     cleaning.empty_trash: 5,
     cleaning.enforce_retention: 60,
     cleaning.sweep_cache: 60,

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_OBJECTS = msgspec.json.Decoder(list[dict[str, msgspec.Raw]])
 _NULL = msgspec.Raw(b"null")
 
 
@@ -18,9 +19,14 @@ def fault_in(text: str) -> str | None:
     return None if is_object else "the metadata must be a JSON object"
 
 
-def value_of(text: str, field: str) -> Any:
-    raw = _fields(text).get(field)
-    return None if raw is None else msgspec.json.decode(raw)
+def fields_in(objects: bytes) -> set[str]:
+    """The fields that any object of a JSON array has."""
+    return set().union(*_OBJECTS.decode(objects))
+
+
+def values_in(objects: bytes, field: str) -> list[Any]:
+    """One field of each object of a JSON array, or None where it is missing."""
+    return [msgspec.json.decode(fields.get(field, _NULL)) for fields in _OBJECTS.decode(objects)]
 
 
 def without(text: str, fields: Collection[str]) -> str:

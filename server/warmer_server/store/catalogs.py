@@ -28,6 +28,11 @@ class CatalogStore:
             raise WarmerError(Reason.CATALOG_NOT_FOUND, f"there is no catalog {quoted(name)}")
         return record
 
+    def is_current(self, catalog: CatalogRecord) -> bool:
+        """Whether the catalog has not been deleted, even to make way for a namesake."""
+        head = self.find(catalog.name)
+        return head is not None and head.incarnation == catalog.incarnation
+
     def heads(self, start: str = "") -> Iterator[CatalogRecord]:
         """Every catalog whose name is `start` or sorts after it, in order."""
         bound = b"[" + start.encode()
@@ -53,6 +58,7 @@ class CatalogStore:
         if old and old.upload != new.upload:
             commands.append(("UNLINK", _log_key(old)))
         elif old and old.snapshot != new.snapshot:
+            # Only up to the outgoing snapshot, since the replicas that use it need the rest.
             commands += self._trimming(old)
         if old is None:
             self._list(new.name)
@@ -84,6 +90,10 @@ class CatalogStore:
         changes = [Change.FromString(entry) for entry in entries]
         return changes if changes[0].previous == since else None
 
+    def trim_log(self, head: CatalogRecord) -> None:
+        """Drops the changes that the snapshot holds. A replica that lacks them must load anew."""
+        self._database.run_all(self._trimming(head))
+
     def changes_since_snapshot(self, head: CatalogRecord) -> list[Change]:
         if (changes := self.changes(head, head.snapshot)) is None:
             raise rewritten(head)
@@ -105,8 +115,9 @@ class CatalogStore:
 
     def purge(self, deleted: CatalogRecord) -> None:
         pattern = keys.of_catalog(deleted.name, deleted.incarnation, "*")
-        for key in self._redis.scan_iter(pattern, count=10_000):
-            self._redis.unlink(key)
+        owned = self._redis.scan_iter(pattern, count=10_000)
+        while batch := list(islice(owned, _BATCH)):
+            self._redis.unlink(*batch)
         if self.find(deleted.name) is None:
             self._redis.zrem(keys.CATALOG_NAMES, deleted.name)
             if self.find(deleted.name):
@@ -118,11 +129,10 @@ class CatalogStore:
     def _list(self, name: str) -> None:
         self._redis.zadd(keys.CATALOG_NAMES, {name: 0})
 
-    def _trimming(self, old: CatalogRecord) -> Iterator[Command]:
-        """Drops what the outgoing snapshot holds. Replicas that still use it need the rest."""
-        numbers = (n for n in self._redis.hkeys(_log_key(old)) if int(n) <= old.snapshot.number)
+    def _trimming(self, head: CatalogRecord) -> Iterator[Command]:
+        numbers = (n for n in self._redis.hkeys(_log_key(head)) if int(n) <= head.snapshot.number)
         while batch := list(islice(numbers, _BATCH)):
-            yield ("HDEL", _log_key(old), *batch)
+            yield ("HDEL", _log_key(head), *batch)
 
 
 def edited(head: CatalogRecord, **fields: Any) -> CatalogRecord:

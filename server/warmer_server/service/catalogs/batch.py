@@ -22,15 +22,9 @@ GEOMETRIES = {
 
 
 class Batch:
-    """Items whose ids, metadata and demand are sound. The geometry is checked as it is read.
+    """Items whose ids, metadata and demand are sound. The geometry is checked as it is read."""
 
-    Args:
-        rows_by_id: The ids of the batches before this one. This batch's are added.
-    """
-
-    def __init__(
-        self, items: Items, first_row: int, rows_by_id: dict[str, int], limits: Limits
-    ) -> None:
+    def __init__(self, items: Items, first_row: int, limits: Limits) -> None:
         self.ids = list(items.ids)
         self.metadata = list(items.metadata_json)
         self.demand = np.array(items.demand, np.float64)
@@ -38,7 +32,7 @@ class Batch:
         self._items = items
         self._first_row = first_row
         self._limits = limits
-        self._check_ids(rows_by_id)
+        self._check_ids()
         if self.metadata:
             self._check_metadata()
         if len(self.demand):
@@ -108,17 +102,16 @@ class Batch:
         self._refuse(own >= width, problem.format(f"{width:,}") + ", and there are more rows")
         return own
 
-    def _check_ids(self, rows_by_id: dict[str, int]) -> None:
+    def _check_ids(self) -> None:
+        rows_by_id: dict[str, int] = {}
         longest_safe = self._limits[Limit.ID_BYTES] // 4
         for row, item_id in enumerate(self.ids):
             if not item_id:
                 raise self.fault(row, "the id is empty")
             if len(item_id) > longest_safe:
                 self.check_size(row, Limit.ID_BYTES, item_id)
-            if (
-                first := rows_by_id.setdefault(item_id, self._first_row + row)
-            ) != self._first_row + row:
-                raise self.fault(row, f"row {first} has the same id")
+            if (first := rows_by_id.setdefault(item_id, row)) != row:
+                raise self.fault(row, f"row {self._first_row + first} has the same id")
 
     def _check_metadata(self) -> None:
         self._check_length("metadata objects", len(self.metadata))

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from warmer.v1 import catalog_pb2 as pb
 from warmer_server.service import metadata
 from warmer_server.service.access import Caller
@@ -22,13 +20,13 @@ from warmer_server.store.v1.records_pb2 import Change
 
 def upsert_items(backend: Backend, caller: Caller, request: pb.UpsertItemsRequest) -> pb.Catalog:
     check_range("first_row", request.first_row, 0, backend.limits[Limit.ITEMS])
-    batch = Batch(request.items, request.first_row, {}, backend.limits)
+    batch = Batch(request.items, request.first_row, backend.limits)
     if not batch.ids and request.items.ByteSize():
         raise bad_request("the items have no ids")
     if request.validate_only:
-        view = backend.views.current(request.catalog)
+        head, view = backend.views.with_head(request.catalog)
         _upsert(batch, backend.limits, view)
-        return describe(view.record)
+        return describe(head)
     return _apply(backend, request.catalog, partial(_upsert, batch, backend.limits))
 
 
@@ -44,23 +42,23 @@ def _apply(backend: Backend, name: str, change_for: Callable[[CatalogView], Chan
     attempts = Attempts("catalog", name)
     while True:
         attempts.begin()
-        view = backend.views.current(name)
+        head, view = backend.views.with_head(name)
         change = change_for(view)
         if not change.slots:
-            return describe(view.record)
+            return describe(head)
         were_live = sum(_is_live(view.table, slot) for slot in change.slots)
         are_live = 0 if change.deleted else len(change.slots)
-        count = view.record.item_count - were_live + are_live
-        new = edited(view.record, item_count=count, update_time=backend.now())
-        if backend.catalogs.append(view.record, new, change):
+        count = head.item_count - were_live + are_live
+        new = edited(head, item_count=count, update_time=backend.now())
+        if backend.catalogs.append(head, new, change):
             return describe(new)
 
 
 def _upsert(batch: Batch, limits: Limits, view: CatalogView) -> Change:
     """Fills in what the batch leaves out. An item that was deleted starts afresh, in its slot."""
     table, change = view.table, Change()
-    for item_id in batch.ids:
-        if (slot := table.slot_of(item_id)) is None:
+    for item_id, slot in zip(batch.ids, table.find(batch.ids), strict=True):
+        if slot < 0:
             slot = len(table) + len(change.new_ids)
             change.new_ids.append(item_id)
         change.slots.append(slot)
@@ -70,17 +68,13 @@ def _upsert(batch: Batch, limits: Limits, view: CatalogView) -> Change:
     if batch.metadata or has_newcomers:
         updates = batch.metadata or [""] * len(batch.ids)
         for row, (slot, update) in enumerate(zip(change.slots, updates, strict=True)):
-            text = (
-                metadata.merged(table.metadata_of(slot), update)
-                if _is_live(table, slot)
-                else update
-            )
+            text = metadata.merged(table.metadata_of(slot) if _is_live(table, slot) else "", update)
             batch.check_size(row, Limit.METADATA_BYTES, text)
             change.metadata_json.append(text)
     if len(batch.demand):
         change.demand.extend(batch.demand.tolist())
     elif has_newcomers:
-        mean = _mean_demand(table)
+        mean = table.mean_demand()
         change.demand.extend(table.demand[s] if _is_live(table, s) else mean for s in change.slots)
     return change
 
@@ -104,8 +98,3 @@ def _vectors(batch: Batch, view: CatalogView, slots: list[int]) -> bytes:
 
 def _is_live(table: ItemTable, slot: int) -> bool:
     return slot < len(table) and bool(table.live[slot])
-
-
-def _mean_demand(table: ItemTable) -> float:
-    count = np.count_nonzero(table.live)
-    return float((table.demand / count).sum(where=table.live)) if count else 1.0

@@ -18,7 +18,7 @@ def is_due(head: CatalogRecord) -> bool:
 
 
 def compact(backend: Backend, name: str) -> None:
-    view = backend.views.current(name)
+    view = backend.views.build(backend.catalogs.head(name))
     old = view.record
     with backend.blobs.staging(old) as stage:
         snapshot = {"snapshot": old.latest, "table_blob": stage(view.table.packed())}
@@ -31,5 +31,6 @@ def compact(backend: Backend, name: str) -> None:
             attempts.begin()
             head = backend.catalogs.head(name)
             is_superseded = head.table_blob != old.table_blob
-            if is_superseded or backend.catalogs.save(head, edited(head, **snapshot)):
+            new = edited(head, **snapshot, compact_time=backend.now())
+            if is_superseded or backend.catalogs.save(head, new):
                 return

@@ -1,6 +1,7 @@
 """Reading a catalog's items back."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -27,8 +28,11 @@ def list_items(
 ) -> pb.ListItemsResponse:
     size = paging.page_size(request.page_size)
     start = max(0, paging.from_token(request.page_token, int, 0))
-    table = backend.views.current(request.catalog).table
-    slots = np.flatnonzero(table.live[start:])[: size + 1] + min(start, len(table))
+    table = backend.views.with_head(request.catalog)[1].table
+    live = (
+        slot for run in table.runs(start) for slot in np.flatnonzero(table.live[run]) + run.start
+    )
+    slots = np.fromiter(islice(live, size + 1), np.int64)
     items = _fitting(table, slots[:size])
     rest = slots[len(items.ids) :].tolist()
     return pb.ListItemsResponse(

@@ -6,21 +6,22 @@ import numpy as np
 
 from warmer.errors import BadItemError, Reason, WarmerError
 from warmer.v1.items_pb2 import Items
-from warmer_server.engine.arrays import Floats, Slots
+from warmer_server.engine.arrays import Arrays, Floats, Slots
 from warmer_server.service.catalogs.batch import Batch
 from warmer_server.service.limits import Limit, Limits
+from warmer_server.service.views.table import ItemTable, TableDraft
 
 
 class Spool:
-    """Holds the ids, metadata and demand in memory, and the rows of numbers in a file."""
+    """Holds the ids, metadata and demand packed in memory, and the rows of numbers in a file."""
 
     def __init__(self, file: IO[bytes], limits: Limits, *, cosine: bool) -> None:
-        self.rows_by_id: dict[str, int] = {}
-        self.metadata: list[str] = []
-        self.demand: list[float] = []
+        self.table: Arrays = {}
+        """Set once the upload is complete. Its slots are the upload's rows."""
         self.kind: str | None = None
         self.width = 0
         self.origin = np.zeros(1)
+        self._draft = TableDraft()
         self._file = file
         self._limits = limits
         self._cosine = cosine
@@ -28,13 +29,13 @@ class Spool:
         self._has_demand = False
 
     def __len__(self) -> int:
-        return len(self.metadata)
+        return len(self._draft)
 
     def add(self, items: Items) -> None:
         self._bytes += items.ByteSize()
         self._limits.check(Limit.CATALOG_BYTES, self._bytes)
         self._limits.check(Limit.ITEMS, len(self) + len(items.ids))
-        batch = Batch(items, len(self), self.rows_by_id, self._limits)
+        batch = Batch(items, len(self), self._limits)
         if not batch.ids:
             if items.ByteSize():
                 raise WarmerError(Reason.BAD_ITEMS, f"the batch at row {len(self)} has no ids")
@@ -49,16 +50,23 @@ class Spool:
             rows = self._geometry_of(batch)
             self.width = rows.shape[1]
             self._file.write(rows.tobytes())
-        self.metadata += batch.metadata or [""] * len(batch.ids)
-        self.demand += items.demand or [1.0] * len(batch.ids)
+        count = len(batch.ids)
+        demand = batch.demand if self._has_demand else np.ones(count)
+        self._draft.add(batch.ids, batch.metadata or [""] * count, demand)
 
-    def check_complete(self) -> None:
+    def complete(self) -> None:
         if not len(self):
             raise WarmerError(Reason.BAD_ITEMS, "a catalog needs at least one item")
+        everything = np.ones(len(self), np.bool_)
+        self.table = self._draft.packed(live=everything, placed=everything)
+        table = ItemTable(self.table)
+        if repeat := table.first_repeat():
+            row, first = repeat
+            raise BadItemError(row, table.id_of(row), f"row {first} has the same id")
         if self.kind in ("distances", "rankings") and self.width != len(self):
             sizes = f"each row covers {self.width:,} items, and there are {len(self):,} rows"
             problem = f"the matrix of {self.kind} is not square: {sizes}"
-            raise BadItemError(0, next(iter(self.rows_by_id)), problem)
+            raise BadItemError(0, table.id_of(0), problem)
 
     def rows(self, chosen: Slots | slice) -> Floats:
         """A copy of some rows. Mapping the file only for this keeps it out of the worker's size."""

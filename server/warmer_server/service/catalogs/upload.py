@@ -68,7 +68,7 @@ def _receive(parts: Iterator[pb.UploadCatalogRequest], spool: Spool) -> None:
         if part.commit:
             if next(parts, None) is not None:
                 raise checks.bad_request("the commit must be the last message of an upload")
-            spool.check_complete()
+            spool.complete()
             return
         if not part.HasField("items"):
             raise checks.bad_request(

@@ -44,6 +44,16 @@ class Views:
         """The current view; or, while a large one loads, the last, if it has reached `revision`."""
         return self._get(name, revision)
 
+    def with_head(self, name: str) -> tuple[CatalogRecord, CatalogView]:
+        """The head, and a view of its very items, though perhaps on an older snapshot or model."""
+        attempts = Attempts("catalog", name)
+        while True:
+            attempts.begin()
+            head = self._store.head(name)
+            view = self.recent(name, head.revision)
+            if (view.record.upload, view.record.revision) == (head.upload, head.revision):
+                return head, view
+
     def build(self, head: CatalogRecord) -> CatalogView:
         """Makes a view, ready to search, however long that takes.
 
@@ -52,8 +62,8 @@ class Views:
         view = CatalogView.of_snapshot(self._sources, head)
         view.positions.prepare(Auto())
         if earlier := self._cached(head):
-            for field in earlier.filters.fields:
-                view.filters.index(field)
+            for field in earlier.filters.of_snapshot.fields:
+                view.filters.of_snapshot.index(field)
         return view.after(self._store.changes_since_snapshot(head), head)
 
     def _get(self, name: str, will_do: int | None) -> CatalogView:
