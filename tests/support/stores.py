@@ -3,20 +3,18 @@
 Each is a context manager with a `url`.
 """
 
-import os
 import random
-import shutil
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
-import pytest
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from tests.support.programs import require_program
 from tests.support.waiting import eventually
-from warmer_server.store.embedded import EmbeddedStore
+from warmer_server.store import embedded
 
 _DURABLE = {"appendonly": "yes", "appendfsync": "always", "save": '""'}
 _SLOTS = 16384
@@ -28,14 +26,6 @@ def free_port():
         port = random.SystemRandom().randrange(10_000, 32_000)
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
-
-
-def _redis_program():
-    program = shutil.which("redis-server")
-    if not program and not os.environ.get("CI"):
-        pytest.skip("redis-server is not on PATH")
-    assert program, "CI needs redis-server on PATH"
-    return program
 
 
 class RedisServer:
@@ -52,7 +42,7 @@ class RedisServer:
             protocol=2,
             retry=Retry(NoBackoff(), 1),
         )
-        self._command = [program or _redis_program(), "redis.conf", *flags]
+        self._command = [program or require_program("redis-server"), "redis.conf", *flags]
         self._folder = folder / f"redis-{self.port}"
         self._folder.mkdir(parents=True)
         usual = {"bind": "127.0.0.1", "port": self.port, "logfile": "redis.log"}
@@ -180,18 +170,8 @@ class Cluster(_Group):
         eventually(lambda: node.client.execute_command(*command), ignoring=redis.ResponseError)
 
 
-@contextmanager
-def embedded_store(folder):
-    store = EmbeddedStore(folder)
-    try:
-        store.wait_until_ready()
-        yield store
-    finally:
-        store.stop()
-
-
 STORES = {
-    "embedded": embedded_store,
+    "embedded": embedded.running,
     "redis": RedisServer,
     "sentinel": Sentinel,
     "cluster": Cluster,

@@ -6,14 +6,13 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 import click
-import platformdirs
-from click.core import ParameterSource
 
 from warmer_server.cli.server.access_flags import with_access_flags
-from warmer_server.cli.server.flags import FOLDER, PORT, cache_dir_option, group, option
+from warmer_server.cli.server.flags import PORT, cache_dir_option, group, option
 from warmer_server.cli.server.http_flags import with_http_flags
 from warmer_server.cli.server.logs import with_log_flags
 from warmer_server.cli.server.scraping import with_metrics_flags
+from warmer_server.cli.server.store_flags import accept_data_loss_option, with_store_flags
 
 if TYPE_CHECKING:
     from warmer_server.service.limits import Limits
@@ -41,13 +40,8 @@ def _with_limit_flags(limit: list[str]) -> "Limits":
     type=click.IntRange(1),
     help="Processes that serve calls; one for each core is best.",
 )
-@option(
-    "--data-dir",
-    default=platformdirs.user_data_path("warmer"),
-    type=FOLDER,
-    help="Where the embedded store keeps its data.",
-)
-@option("--redis-url", metavar="URL", help="Use this Redis instead of the embedded store.")
+@with_store_flags
+@accept_data_loss_option
 @cache_dir_option
 @option("--cache-mb", default=8192, type=click.IntRange(1), help="The most that those may take.")
 @with_access_flags
@@ -65,11 +59,6 @@ def serve(stop_with_stdin: bool, **flags: Any) -> None:
     from warmer_server.cli.server.options import ServerOptions
     from warmer_server.cli.server.supervisor import supervise
 
-    context = click.get_current_context()
-    if context.get_parameter_source("data_dir") == ParameterSource.COMMANDLINE:
-        if context.get_parameter_source("redis_url") == ParameterSource.COMMANDLINE:
-            raise click.UsageError("give --data-dir or --redis-url, not both")
-        flags["redis_url"] = None  # A flag beats a variable.
     options = ServerOptions(**flags)
     options.logs.start()
     supervise(options, _stop_signal(watch_stdin=stop_with_stdin))

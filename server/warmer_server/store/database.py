@@ -34,11 +34,6 @@ class Database:
         self.topology = connect(self.url)
         self.redis = self.topology.client
 
-    def check_format(self) -> None:
-        from warmer_server.store.vetting import mark_format
-
-        mark_format(self)
-
     def is_reachable(self) -> bool:
         try:
             self.redis.exists(keys.FORMAT)

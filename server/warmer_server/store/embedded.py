@@ -5,7 +5,8 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import redis
@@ -15,6 +16,7 @@ from warmer_server.store.database import UnusableStoreError
 
 # A server that was killed takes a moment to let go of its folder.
 _LOCK_SECONDS = 5.0
+_SOCKET = "valkey.sock"
 
 # Valkey would outlive a parent that was killed. So a subshell reads from the parent's pipe, and
 # stops Valkey if the pipe closes without a word.
@@ -35,7 +37,9 @@ class EmbeddedStore:
         self._lock = (data_dir / "warmer.lock").open("w")
         self._claim_folder()
         # Not beside the data, nor under TMPDIR: a socket's path has room for about 100 bytes.
-        self._socket = Path(tempfile.mkdtemp(prefix="warmer-", dir="/tmp")) / "valkey.sock"
+        self._socket = Path(tempfile.mkdtemp(prefix="warmer-", dir="/tmp")) / _SOCKET
+        (data_dir / _SOCKET).unlink(missing_ok=True)
+        (data_dir / _SOCKET).symlink_to(self._socket)
         self.url = f"unix://{self._socket}"
         self._process = self._start()
 
@@ -62,6 +66,7 @@ class EmbeddedStore:
     def stop(self) -> None:
         self._process.terminate()
         self._process.communicate(b"\n")
+        (self._data_dir / _SOCKET).unlink(missing_ok=True)
         shutil.rmtree(self._socket.parent, ignore_errors=True)
         self._lock.close()
 
@@ -97,3 +102,23 @@ class EmbeddedStore:
                 # Ctrl-C must not reach it before the workers have finished their calls.
                 start_new_session=True,
             )
+
+
+@contextmanager
+def running(data_dir: Path) -> Iterator[EmbeddedStore]:
+    store = EmbeddedStore(data_dir)
+    try:
+        store.wait_until_ready()
+        yield store
+    finally:
+        store.stop()
+
+
+@contextmanager
+def borrowed(data_dir: Path) -> Iterator[str]:
+    """The URL of the folder's store: a running server's, or else one started for the block."""
+    if (socket := data_dir / _SOCKET).exists():
+        yield f"unix://{socket.readlink()}"
+    else:
+        with running(data_dir) as store:
+            yield store.url

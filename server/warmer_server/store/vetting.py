@@ -12,7 +12,7 @@ from warmer_server.store.database import Database, UnusableStoreError
 from warmer_server.store.topologies import REDIS_ERRORS
 
 FORMAT_VERSION = 1
-HALF_RESTORED = "restoring"
+HALF_RESTORED = b"restoring"
 """Stands in place of the format until a restore has ended."""
 
 _log = logging.getLogger(__name__)
@@ -24,13 +24,9 @@ def vet(url: str, *, accept_data_loss: bool = False) -> None:
     """Refuses a Redis that is unfit or has another format, and marks an empty one with ours."""
     with opened(url) as database:
         check_servers(database, accept_data_loss=accept_data_loss)
-        mark_format(database)
-
-
-def mark_format(database: Database) -> None:
-    if not database.redis.exists(keys.FORMAT):
-        database.redis.set(keys.FORMAT, FORMAT_VERSION, nx=True)
-    check_format(database)
+        if not database.redis.exists(keys.FORMAT):
+            database.redis.set(keys.FORMAT, FORMAT_VERSION, nx=True)
+        check_format(database.redis.get(keys.FORMAT))
 
 
 @contextmanager
@@ -48,15 +44,14 @@ def opened(url: str) -> Iterator[Database]:
         database.redis.close()
 
 
-def check_format(database: Database) -> None:
-    found = (database.redis.get(keys.FORMAT) or b"").decode()
+def check_format(found: bytes | None) -> None:
     if not found:
-        raise UnusableStoreError("there is no data of Warmer's in it")
+        raise UnusableStoreError("it holds no data of Warmer's")
     if found == HALF_RESTORED:
         raise UnusableStoreError("a restore into this store broke off; run `warmer restore` again")
-    if found != str(FORMAT_VERSION):
+    if found != b"%d" % FORMAT_VERSION:
         raise UnusableStoreError(
-            f"the stored data has format {found}, and this build reads format "
+            f"the stored data has format {found.decode()}, and this build reads format "
             f"{FORMAT_VERSION}; upgrade Warmer"
         )
 

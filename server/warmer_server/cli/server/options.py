@@ -1,11 +1,12 @@
 """All that the operator asked for. Each group of flags in `serve.py` fills one field."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from warmer_server.api.access import Access
 from warmer_server.api.http.settings import HttpSettings
 from warmer_server.cli.server.logs import Logs
+from warmer_server.cli.server.store_flags import StoreChoice
 from warmer_server.service.limits import Limits
 
 
@@ -14,8 +15,8 @@ class ServerOptions:
     host: str
     port: int
     workers: int
-    data_dir: Path
-    redis_url: str | None = field(repr=False)
+    store: StoreChoice
+    accept_data_loss: bool
     cache_dir: Path
     cache_mb: int
     limits: Limits

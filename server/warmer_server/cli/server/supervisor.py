@@ -9,16 +9,16 @@ from contextlib import ExitStack
 from typing import Any
 
 import click
-import redis
 
 from warmer_server.cli.server import children
 from warmer_server.cli.server.options import ServerOptions
 from warmer_server.cli.server.ports import address_of, claim_port
 from warmer_server.cli.server.scraping import forget_gauges_of, serving_metrics
 from warmer_server.service.settings import BackendSettings
-from warmer_server.store.database import Database, UnusableStoreError
+from warmer_server.store.database import UnusableStoreError
 from warmer_server.store.disk_cache import cache_folder
-from warmer_server.store.embedded import EmbeddedStore
+from warmer_server.store.embedded import EmbeddedStore, running
+from warmer_server.store.vetting import vet
 
 _log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def supervise(options: ServerOptions, stopping: threading.Event) -> None:
         cleanup.callback(_stop_all, family)
         for child in family:
             child.wait_until_ready()
-        where = f"its data in {options.data_dir}" if embedded else "its data in Redis"
+        where = f"its data in {options.store.data_dir}" if embedded else "its data in Redis"
         scheme = "https" if options.access.tls else "http"
         also = f" and {scheme}://{http_address}/" if http_address else ""
         click.echo(f"Warmer is listening on {address}{also} with {where}")
@@ -98,16 +98,11 @@ def _claim(options: ServerOptions, port: int, cleanup: ExitStack) -> str:
 
 
 def _open_store(options: ServerOptions, cleanup: ExitStack) -> tuple[EmbeddedStore | None, str]:
-    embedded, url = None, options.redis_url
+    embedded, url = None, options.store.redis_url
     if url is None:
-        embedded = EmbeddedStore(options.data_dir)
-        cleanup.callback(embedded.stop)
-        embedded.wait_until_ready()
+        embedded = cleanup.enter_context(running(options.store.data_dir))
         url = embedded.url
-    try:
-        Database(url).check_format()
-    except (redis.RedisError, ValueError) as error:
-        raise UnusableStoreError(f"cannot use Redis: {error}") from None
+    vet(url, accept_data_loss=options.accept_data_loss)
     return embedded, url
 
 
