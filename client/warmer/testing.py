@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,15 +37,19 @@ class Server:
     Args:
         flags: As on the command line. By default it takes a free port and runs one worker.
         env: Variables to set. It inherits no `WARMER_*` one, which might name a real store.
+        stderr: A file for its log.
     """
 
-    def __init__(self, *flags: str, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, *flags: str, env: Mapping[str, str] | None = None, stderr: IO[Any] | None = None
+    ) -> None:
         serve = [*_command(), "serve", "--port=0", "--workers=1"]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("WARMER_")}
         self.process = subprocess.Popen(
             [*serve, "--log-level=warning", "--stop-with-stdin", *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=stderr,
             text=True,
             env={**inherited, **(env or {})},
             start_new_session=True,  # Ctrl-C is for the caller, whose cleanup may need the server.
@@ -74,11 +78,13 @@ def _command() -> list[str]:
 
 
 @contextmanager
-def throwaway_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[Server]:
+def throwaway_server(
+    *flags: str, env: Mapping[str, str] | None = None, stderr: IO[Any] | None = None
+) -> Iterator[Server]:
     """A server that leaves nothing behind. Its store is embedded, unless it is given a Redis."""
     with tempfile.TemporaryDirectory(prefix="warmer-") as folder:
         folders = {"WARMER_DATA_DIR": f"{folder}/data", "WARMER_CACHE_DIR": f"{folder}/cache"}
-        server = Server(*flags, env=folders | dict(env or {}))
+        server = Server(*flags, env=folders | dict(env or {}), stderr=stderr)
         try:
             yield server
         finally:
