@@ -40,7 +40,7 @@ function answer(verdict) {
 
 async function act(method, request) {
   if (busy) return;
-  busy = true;
+  $("items").ariaBusy = busy = true;
   $("problem").textContent = "";
   try {
     show(await call(method, request));
@@ -52,7 +52,7 @@ async function act(method, request) {
     $("problem").textContent = error.message;
     if (error.code === "not_found" && !search) history.replaceState(null, "", location.search);
   }
-  busy = false;
+  $("items").ariaBusy = busy = false;
 }
 
 // Showing a search
@@ -68,9 +68,13 @@ function show(reply) {
   $("catalog").textContent = search.catalog;
   $("heading").textContent = HEADINGS[search.state];
   $("status").textContent = query ? `Screen ${screens}` : `${screens} screen${screens === 1 ? "" : "s"}`;
-  $("items").replaceChildren(...(query?.items ?? []).map(card));
+  const items = query?.items ?? [];
+  const rows = items.length > 12 ? 3 : items.length > 4 ? 2 : 1;
+  $("items").style.setProperty("--columns", Math.max(Math.ceil(items.length / rows), 3));
+  $("items").replaceChildren(...items.map(card));
   $("items").classList.remove("finding");
   $("result").replaceChildren(...(result ? face(result) : []));
+  if (result && $("result").textContent !== result.id) $("result").append(element("detail", result.id));
   $("result").hidden = !result;
   $("undo").disabled = !search.lastAnsweredQueryId;
   $("restart").classList.toggle("primary", !query);
@@ -97,6 +101,7 @@ function card(item, place) {
   const [pick, key, found] = card.firstElementChild.children;
   pick.append(...face(item));
   pick.ariaKeyShortcuts = key.textContent = KEYS[place];
+  pick.title = pick.textContent;
   pick.ariaLabel = `Closest: ${pick.textContent}`;
   found.ariaLabel = `That’s it: ${pick.textContent}`;
   // The second click of a double click would land on the next screen, unseen.
@@ -107,10 +112,10 @@ function card(item, place) {
 
 /** An item as its `image`, `color` and `label`; without those, as its id and other fields. */
 function face(item) {
-  const { label, image, color, ...others } = JSON.parse(item.metadataJson || "{}");
-  const look = element("span", "look");
-  const parts = [look, element("span", "label", text(label ?? "") || item.id)];
-  if (/^#[0-9a-f]{6}$/i.test(text(color))) look.style.backgroundColor = color;
+  const { label, image, color, ...others } = JSON.parse(item.metadataJson || "{}", exactly);
+  const look = element("look");
+  const parts = [look, element("label", text(label ?? "") || item.id)];
+  if (typeof color === "string" && /^#[0-9a-f]{6}$/i.test(color)) look.style.backgroundColor = color;
   if (image && typeof image === "string") {
     const picture = look.appendChild(Object.assign(new Image(), { alt: "" }));
     picture.onload = () => URL.revokeObjectURL(picture.src);
@@ -119,17 +124,23 @@ function face(item) {
   } else if (!look.style.backgroundColor) {
     const fields = Object.entries({ ...others, color }).filter(([, value]) => value != null);
     const details = fields.slice(0, 4).map(([name, value]) => ` ${name}: ${text(value)}`);
-    parts.push(...details.map((detail) => element("span", "detail", detail)));
+    parts.push(...details.map((detail) => element("detail", detail)));
   }
   return parts;
 }
 
+/** A 64-bit integer keeps its digits, which a JavaScript number would round. */
+function exactly(name, value, context) {
+  return Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
+}
+
 function text(value) {
+  if (Array.isArray(value)) return value.map(text).join(", ").slice(0, 300);
   return (typeof value === "object" ? JSON.stringify(value) : String(value)).slice(0, 300);
 }
 
-function element(tag, className, textContent = "") {
-  return Object.assign(document.createElement(tag), { className, textContent, dir: "auto" });
+function element(className, textContent = "") {
+  return Object.assign(document.createElement("span"), { className, textContent, dir: "auto" });
 }
 
 // Listening to the person
