@@ -5,7 +5,20 @@ from warmer.client import Client
 from warmer.errors import BadItemError, Reason, WarmerError
 from warmer.search import AsyncSearch, Search
 from warmer.snapshot import SearchSnapshot
-from warmer.types import Catalog, CatalogData, Guess, Item, Policy, Query, State
+from warmer.types import (
+    Catalog,
+    CatalogData,
+    Comparison,
+    Guess,
+    Item,
+    LearnReport,
+    Model,
+    Policy,
+    Query,
+    Question,
+    Respondent,
+    State,
+)
 
 __all__ = [
     "AsyncClient",
@@ -14,11 +27,16 @@ __all__ = [
     "Catalog",
     "CatalogData",
     "Client",
+    "Comparison",
     "Guess",
     "Item",
+    "LearnReport",
+    "Model",
     "Policy",
     "Query",
+    "Question",
     "Reason",
+    "Respondent",
     "Search",
     "SearchSnapshot",
     "State",

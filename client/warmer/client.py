@@ -6,7 +6,16 @@ from typing import Concatenate, ParamSpec, Self
 
 import grpc
 
-from warmer._operations import Operation, Result, as_method, catalogs, inspection, searches
+from warmer._operations import (
+    Operation,
+    Result,
+    as_method,
+    catalogs,
+    exporting,
+    inspection,
+    learning,
+    searches,
+)
 from warmer._transport import BlockingTransport
 from warmer.search import Search
 from warmer.v1 import search_pb2 as pb
@@ -69,6 +78,7 @@ class Client:
     update_search = _search(searches.update_search)
     end_search = _search(searches.end_search)
     list_searches = _plain(searches.list_searches)
+    export_searches = _plain(exporting.export_searches)
     delete_search = _plain(searches.delete_search)
 
     create_catalog = _plain(catalogs.create_catalog)
@@ -81,3 +91,11 @@ class Client:
     upsert_items = _plain(catalogs.upsert_items)
     list_items = _plain(catalogs.list_items)
     delete_items = _plain(catalogs.delete_items)
+
+    get_questions = _plain(learning.get_questions)
+    add_comparisons = _plain(learning.add_comparisons)
+    learn = _plain(learning.learn)
+    list_models = _plain(learning.list_models)
+    restore_model = _plain(learning.restore_model)
+    list_respondents = _plain(learning.list_respondents)
+    delete_respondent = _plain(learning.delete_respondent)

@@ -147,7 +147,20 @@ def list_searches(
     until: datetime | None = None,
 ) -> Operation[list[SearchSnapshot]]:
     """The searches that pass every filter given, with their history: by catalog, oldest first."""
-    request = pb.ListSearchesRequest(
+    request = listing_request(catalog, state, labels, respondent, since, until)
+    pages = yield from all_pages(SearchServiceStub, "ListSearches", request)
+    return [SearchSnapshot(search) for page in pages for search in page.searches]
+
+
+def listing_request(
+    catalog: str | None,
+    state: str | None,
+    labels: Mapping[str, str] | None,
+    respondent: str | None,
+    since: datetime | None,
+    until: datetime | None,
+) -> pb.ListSearchesRequest:
+    return pb.ListSearchesRequest(
         catalog=catalog or "",
         state=to_enum(pb.SearchState.DESCRIPTOR, state),
         labels=labels,
@@ -156,8 +169,6 @@ def list_searches(
         end_time=to_timestamp(until),
         page_size=1000,
     )
-    pages = yield from all_pages(SearchServiceStub, "ListSearches", request)
-    return [SearchSnapshot(search) for page in pages for search in page.searches]
 
 
 def delete_search(search_id: str) -> Operation[None]:

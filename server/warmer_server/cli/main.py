@@ -4,8 +4,10 @@ import click
 
 from warmer_server.cli.catalog import catalog
 from warmer_server.cli.demo import demo
+from warmer_server.cli.export_searches import export_searches
 from warmer_server.cli.health import health
 from warmer_server.cli.inspect import inspect
+from warmer_server.cli.learn import learn
 from warmer_server.cli.search import search
 from warmer_server.cli.serve import serve
 
@@ -22,3 +24,5 @@ main.add_command(demo)
 main.add_command(search)
 main.add_command(catalog)
 main.add_command(inspect)
+main.add_command(learn)
+main.add_command(export_searches)

@@ -4,6 +4,7 @@ from warmer_server.service.backend import Backend
 from warmer_server.service.searches.states import is_past_retention
 from warmer_server.store.catalogs import blobs_of
 from warmer_server.store.searches import position
+from warmer_server.store.v1.records_pb2 import CatalogRecord
 
 # A call that was under way when its catalog was deleted can still write. So the trash is emptied
 # again and again, until any such call must have ended.
@@ -13,9 +14,8 @@ _STRAGGLER_MILLISECONDS = 30_000
 def empty_trash(backend: Backend) -> None:
     """Removes the searches and keys of deleted catalogs."""
     for deleted, since in backend.catalogs.trash():
-        head = backend.catalogs.find(deleted.name)
         # The deletion may have died between the trash and the head.
-        if head is None or head.incarnation != deleted.incarnation:
+        if not backend.catalogs.is_current(deleted):
             for search in backend.searches.scan(deleted.incarnation):
                 backend.searches.delete(search)
             backend.catalogs.purge(deleted)
@@ -25,11 +25,15 @@ def empty_trash(backend: Backend) -> None:
 
 def enforce_retention(backend: Backend) -> None:
     for head in backend.catalogs.heads():
-        now = backend.now()
-        cutoff = position(now - head.settings.retention.ToMilliseconds() + 1)
-        for search in backend.searches.scan(head.incarnation, before=cutoff):
-            if is_past_retention(search.record, head, now):
-                backend.searches.delete(search)
+        delete_old_searches(backend, head)
+
+
+def delete_old_searches(backend: Backend, head: CatalogRecord) -> None:
+    now = backend.now()
+    cutoff = position(now - head.settings.retention.ToMilliseconds() + 1)
+    for search in backend.searches.scan(head.incarnation, before=cutoff):
+        if is_past_retention(search.record, head, now):
+            backend.searches.delete(search)
 
 
 def sweep_cache(backend: Backend) -> None:

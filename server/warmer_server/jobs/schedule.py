@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from warmer_server.jobs import cleaning, compacting
+from warmer_server.jobs import cleaning, compacting, learning
 from warmer_server.service.backend import Backend
 
 _log = logging.getLogger(__name__)
@@ -12,6 +12,10 @@ _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_RUNS: dict[Callable[[Backend], None], float] = {
     compacting.compact_catalogs: 2,
     compacting.trim_logs: 60,
+    learning.collect_lessons: 1,
+    learning.fit_when_asked: 1,
+    learning.fit_catalogs: 2,
+    learning.trim_lessons: 60,
     cleaning.empty_trash: 5,
     cleaning.enforce_retention: 60,
     cleaning.sweep_cache: 60,

@@ -12,7 +12,9 @@ from warmer_server.store.blobs import BlobStore
 from warmer_server.store.catalogs import CatalogStore
 from warmer_server.store.database import Database
 from warmer_server.store.disk_cache import DiskCache
+from warmer_server.store.learning import LearningStore
 from warmer_server.store.searches import SearchStore
+from warmer_server.store.v1.records_pb2 import CatalogRecord
 
 
 class Backend:
@@ -27,6 +29,9 @@ class Backend:
         self.views = Views(self.catalogs, Sources(self.blobs, self.disk))
         self.memo = Memo()
         self._clock = clock
+
+    def learning(self, catalog: CatalogRecord) -> LearningStore:
+        return LearningStore(self.database, catalog)
 
     def now(self) -> int:
         """Milliseconds since 1970."""

@@ -46,12 +46,13 @@ class CatalogStore:
     ) -> bool:
         """Makes `new` the head, one revision on, unless the head is no longer `old`.
 
-        Blobs that it names become permanent, and the snapshot that it supersedes is dropped.
+        Blobs that it names become permanent. Those that it supersedes are dropped, but for a
+        model, which may yet be restored.
         """
         before = old or CatalogRecord()
         new.revision = before.revision + 1
         kept = [blob_key(new, blob) for blob in blobs_of(new) - blobs_of(before)]
-        dropped = {before.table_blob, before.geometry_blob} - blobs_of(new) - {""}
+        dropped = blobs_of(before) - blobs_of(new) - {before.model_blob}
         commands: list[Command] = [*also]
         commands += [("PERSIST", key) for key in kept]
         commands += [("UNLINK", blob_key(before, blob)) for blob in dropped]
@@ -146,7 +147,7 @@ def edited(head: CatalogRecord, **fields: Any) -> CatalogRecord:
 
 
 def blobs_of(head: CatalogRecord) -> set[str]:
-    return {head.table_blob, head.geometry_blob, head.model_blob} - {""}
+    return {head.table_blob, head.geometry_blob, head.model_blob, head.roster_blob} - {""}
 
 
 def _log_key(head: CatalogRecord) -> str:

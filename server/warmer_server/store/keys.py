@@ -5,6 +5,7 @@ from urllib.parse import quote
 FORMAT = "warmer:format"
 CATALOG_NAMES = "warmer:catalogs"
 TRASH = "warmer:trash"
+NUDGES = "warmer:nudges"
 
 PARTITIONS = 32
 """Searches are spread over this many cluster slots. It is part of the stored format."""

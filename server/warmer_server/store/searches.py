@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from warmer.v1.search_pb2 import SEARCH_STATE_OPEN
@@ -15,7 +15,11 @@ _TIME_DIGITS = 15
 _SCAN_STEP = 16
 
 _ACKNOWLEDGE = """
-if redis.call('HGET', KEYS[1], ARGV[1]) == ARGV[2] then redis.call('HDEL', KEYS[1], ARGV[1]) end
+for at = 1, #ARGV, 2 do
+  if redis.call('HGET', KEYS[1], ARGV[at]) == ARGV[at + 1] then
+    redis.call('HDEL', KEYS[1], ARGV[at])
+  end
+end
 """
 
 
@@ -109,10 +113,11 @@ class SearchStore:
             for _, entry in self._redis.hscan_iter(box, count=200):
                 yield OutboxEntry.FromString(entry)
 
-    def acknowledge(self, entry: OutboxEntry) -> None:
-        """Takes an entry out of the outbox, unless its search has changed again."""
-        box = keys.outbox(keys.partition_of(entry.search_id))
-        self._redis.eval(_ACKNOWLEDGE, 1, box, entry.search_id, entry.SerializeToString())
+    def acknowledge(self, entries: Iterable[OutboxEntry]) -> None:
+        """Takes entries out of the outbox, but for those whose search has changed again."""
+        for box, some in groupby(entries, _outbox_key):
+            pairs = chain.from_iterable(map(_outbox_pair, some))
+            self._redis.eval(_ACKNOWLEDGE, 1, box, *pairs)
 
 
 def _loaded(stored: bytes) -> Loaded:
@@ -131,8 +136,16 @@ def _news(search: Loaded) -> list[Command]:
         catalog=record.settings.catalog,
         incarnation=record.incarnation,
     )
-    box = keys.outbox(keys.partition_of(record.id))
-    return [("HSET", box, record.id, entry.SerializeToString())]
+    return [("HSET", _outbox_key(entry), *_outbox_pair(entry))]
+
+
+def _outbox_key(entry: OutboxEntry) -> str:
+    return keys.outbox(keys.partition_of(entry.search_id))
+
+
+def _outbox_pair(entry: OutboxEntry) -> tuple[str, bytes]:
+    """A deleted search's id can start again in another catalog, and both logs must hear."""
+    return entry.search_id + entry.incarnation, entry.SerializeToString()
 
 
 def _opening(record: SearchRecord, is_open: bool) -> Command:

@@ -7,6 +7,7 @@ from warmer.v1 import search_pb2 as pb
 from warmer_server.service.access import Caller
 from warmer_server.service.backend import Backend
 from warmer_server.service.checks import bad_request, milliseconds
+from warmer_server.service.learning.roster import reliability_of
 from warmer_server.service.limits import Limit
 from warmer_server.service.searches import privacy, records, states
 from warmer_server.service.searches.stepping import advance
@@ -15,6 +16,9 @@ from warmer_server.store.v1.records_pb2 import QueryRecord, SearchRecord, VoteRe
 
 # Enough that a delayed repeat of an undo still finds its query here.
 _UNDOS_REMEMBERED = 64
+# Whoever is less reliable than this has a say in a majority only among others like them.
+_DOUBTED = 0.5
+_FULL_SAY = 1000
 
 
 def submit_answer(backend: Backend, caller: Caller, request: pb.SubmitAnswerRequest) -> pb.Search:
@@ -40,6 +44,7 @@ def submit_answer(backend: Backend, caller: Caller, request: pb.SubmitAnswerRequ
         backend.limits.check(Limit.VOTES, len(query.votes) + 1)
         backend.limits.check(Limit.SEARCH_BYTES, search.ByteSize())
         vote.create_time = now
+        _set_trust(backend, view, search, vote)
         query.votes.append(vote)
         if not vote.late:
             close_if_answered(backend, view, search)
@@ -51,9 +56,14 @@ def submit_answer(backend: Backend, caller: Caller, request: pb.SubmitAnswerRequ
 def close_if_answered(backend: Backend, view: CatalogView, search: SearchRecord) -> bool:
     """Moves past the open query if it has a majority for one target, or all of its votes."""
     votes, needed = search.queries[-1].votes, search.settings.votes
-    claims = Counter(vote.found for vote in votes if vote.HasField("found"))
-    for target, count in claims.most_common(1):
-        if 2 * count > max(needed, len(votes)):
+    claims: Counter[int] = Counter()
+    total = _FULL_SAY * max(0, needed - len(votes))
+    for vote in votes:
+        total += (say := 1 if vote.HasField("trust") and vote.trust < _DOUBTED else _FULL_SAY)
+        if vote.HasField("found"):
+            claims[vote.found] += say
+    for target, say in claims.most_common(1):
+        if 2 * say > total:
             search.state, search.target = pb.SEARCH_STATE_FOUND, target
             del search.guesses[:]
             search.guesses.add(slot=target, probability=1)
@@ -112,6 +122,15 @@ def _vote(
             raise bad_request(f"closest names item {quoted(item_id)} twice")
         vote.picks.append(shown[item_id])
     return vote
+
+
+def _set_trust(backend: Backend, view: CatalogView, search: SearchRecord, vote: VoteRecord) -> None:
+    """Only among other voices. Whoever searches alone is judged by that search's own answers."""
+    trust = reliability_of(backend, view.record, vote.respondent)
+    if trust < 1 and (
+        search.settings.votes > 1 or states.respondents_of(search) - {vote.respondent}
+    ):
+        vote.trust = trust
 
 
 def _is_repeat(vote: VoteRecord, query: QueryRecord) -> bool:

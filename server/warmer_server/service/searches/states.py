@@ -3,7 +3,7 @@
 from warmer.errors import Reason, WarmerError
 from warmer.v1 import search_pb2 as pb
 from warmer_server.store.searches import expiry_of
-from warmer_server.store.v1.records_pb2 import CatalogRecord, QueryRecord, SearchRecord
+from warmer_server.store.v1.records_pb2 import CatalogRecord, QueryRecord, SearchRecord, VoteRecord
 
 WAITING = (pb.SEARCH_STATE_OPEN, pb.SEARCH_STATE_NO_CANDIDATES)
 
@@ -51,6 +51,12 @@ def last_answered(search: SearchRecord) -> int | None:
 
 def query_id_text(query_id: int) -> str:
     return f"{query_id:016x}"
+
+
+def picks_of(vote: VoteRecord, query: QueryRecord) -> tuple[int, ...]:
+    """A "found" that the majority did not share still says which shown item is closest."""
+    is_claim = vote.HasField("found") and vote.found in query.shown
+    return (vote.found,) if is_claim else tuple(vote.picks)
 
 
 def respondents_of(search: SearchRecord) -> set[str]:

@@ -13,6 +13,7 @@ from warmer_server.engine.policies.auto import Auto
 from warmer_server.engine.policy import Hunt, Pool, Screen, Step, UnsuitableError, Vote
 from warmer_server.service.backend import Backend
 from warmer_server.service.searches.settings import goal_of, hint_of, policy_of
+from warmer_server.service.searches.states import picks_of
 from warmer_server.service.views.table import ItemTable
 from warmer_server.service.views.view import CatalogView
 from warmer_server.store.v1.records_pb2 import GuessRecord, QueryRecord, SearchRecord, VoteRecord
@@ -90,10 +91,7 @@ def _screen(stored: bytes) -> Screen:
 
 
 def _vote(vote: VoteRecord, query: QueryRecord) -> Vote:
-    picks = tuple(vote.picks)
-    # A "found" that the majority did not share still says which shown item is closest.
-    if not picks and vote.HasField("found") and vote.found in query.shown:
-        picks = (vote.found,)
+    picks = picks_of(vote, query)
     return Vote(picks, vote.trust) if vote.HasField("trust") else Vote(picks)
 
 

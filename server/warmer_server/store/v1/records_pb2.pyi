@@ -41,6 +41,7 @@ class CatalogRecord(google.protobuf.message.Message):
     CREATE_TIME_FIELD_NUMBER: builtins.int
     UPDATE_TIME_FIELD_NUMBER: builtins.int
     COMPACT_TIME_FIELD_NUMBER: builtins.int
+    ROSTER_BLOB_FIELD_NUMBER: builtins.int
     name: builtins.str
     incarnation: builtins.str
     """Random. Tells this catalog from an earlier, deleted one of the same name."""
@@ -63,6 +64,8 @@ class CatalogRecord(google.protobuf.message.Message):
     update_time: builtins.int
     compact_time: builtins.int
     """When changes were last folded into the snapshot."""
+    roster_blob: builtins.str
+    """The respondents, as the last fit judged them. Empty if none has a name."""
     @property
     def settings(self) -> warmer.v1.catalog_pb2.CatalogSettings: ...
     @property
@@ -93,9 +96,10 @@ class CatalogRecord(google.protobuf.message.Message):
         create_time: builtins.int = ...,
         update_time: builtins.int = ...,
         compact_time: builtins.int = ...,
+        roster_blob: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["latest", b"latest", "settings", b"settings", "snapshot", b"snapshot"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["compact_time", b"compact_time", "create_time", b"create_time", "dimensions", b"dimensions", "geometry", b"geometry", "geometry_blob", b"geometry_blob", "incarnation", b"incarnation", "item_count", b"item_count", "latest", b"latest", "metric", b"metric", "model_blob", b"model_blob", "model_version", b"model_version", "name", b"name", "revision", b"revision", "settings", b"settings", "snapshot", b"snapshot", "table_blob", b"table_blob", "update_time", b"update_time", "upload", b"upload", "upload_request_id", b"upload_request_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["compact_time", b"compact_time", "create_time", b"create_time", "dimensions", b"dimensions", "geometry", b"geometry", "geometry_blob", b"geometry_blob", "incarnation", b"incarnation", "item_count", b"item_count", "latest", b"latest", "metric", b"metric", "model_blob", b"model_blob", "model_version", b"model_version", "name", b"name", "revision", b"revision", "roster_blob", b"roster_blob", "settings", b"settings", "snapshot", b"snapshot", "table_blob", b"table_blob", "update_time", b"update_time", "upload", b"upload", "upload_request_id", b"upload_request_id"]) -> None: ...
 
 global___CatalogRecord = CatalogRecord
 

@@ -1,0 +1,1 @@
+"""Learning from answers: the log, the fits, their models, and the respondents."""
