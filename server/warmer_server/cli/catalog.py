@@ -50,18 +50,33 @@ def add(
     learn: bool | None,
     retention: float | None,
 ) -> None:
-    """Make a catalog from a file."""
-    from warmer_server.cli.files.reading import read_catalog
+    """Make a catalog from a file, or from a folder of pictures.
 
-    added = read_catalog(path, options).upload(
+    FILE is CSV, TSV, JSON, JSON Lines, Parquet, .npy or .npz. Columns named id, vector or
+    embedding, and demand have those roles, and the others become metadata.
+    """
+    from warmer.errors import quoted
+    from warmer_server.cli.files.reading import read_catalog
+    from warmer_server.cli.files.roles import listed
+
+    # Reading may take long, so the server's likely refusals come first.
+    if (existing := _find(client, name)) and not replace:
+        raise click.ClickException(f"catalog {quoted(name)} exists; add --replace to replace it")
+    contents = read_catalog(path, options)
+    fields = contents.metadata.columns
+    for unknown in set(private) - set(fields):  # Misspelt, it would leave the real field on show.
+        known = listed(fields) or "none"
+        raise click.ClickException(f"--private names {quoted(unknown)}, but the fields are {known}")
+    hidden = {*private, *contents.metadata.private, *(existing.private_fields if existing else ())}
+    added = contents.upload(
         client,
         name,
         replace=replace,
-        private_fields=private or None,
+        private_fields=sorted(hidden) or None,
         learn=learn,
         retention=timedelta(days=retention) if retention else None,
     )
-    click.echo(f"{added.name} is ready: {added.item_count:,} items, {_geometry(added)}.")
+    click.echo(f"{name} is ready: {added.item_count:,} items, {_geometry(added)}.")
 
 
 @catalog.command("list")
@@ -102,13 +117,16 @@ def show(client: Client, name: str) -> None:
 @click.argument("name")
 @click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--learned", is_flag=True, help="Write the positions that searches now use.")
+@click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 @with_client
-def export(client: Client, name: str, path: Path, learned: bool) -> None:
-    """Write a catalog to a file that `add` reads back."""
+def export(client: Client, name: str, path: Path, learned: bool, force: bool) -> None:
+    """Write a catalog to a file that `add` reads back.
+
+    FILE ends in .parquet, .npz, .csv, .tsv, .json or .jsonl.
+    """
     from warmer_server.cli.files.writing import write_catalog
 
-    data = client.export_catalog(name, learned=learned)
-    write_catalog(data, path)
+    data = write_catalog(lambda: client.export_catalog(name, learned=learned), path, force=force)
     click.echo(f"Wrote {len(data.ids):,} items to {printable(path)}.")
 
 
@@ -125,6 +143,17 @@ def remove(client: Client, name: str, yes: bool) -> None:
         click.confirm(f"Delete {doomed}?", abort=True)
     client.delete_catalog(name)
     click.echo(f"Removed {name}.")
+
+
+def _find(client: Client, name: str) -> Catalog | None:
+    from warmer import Reason, WarmerError
+
+    try:
+        return client.get_catalog(name)
+    except WarmerError as error:
+        if error.reason != Reason.CATALOG_NOT_FOUND:
+            raise
+        return None
 
 
 def _geometry(catalog: Catalog) -> str:
