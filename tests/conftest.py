@@ -12,6 +12,7 @@ from hypothesis import settings
 
 from tests.support.awaited import awaited_client
 from tests.support.catalogs import make_cloud
+from tests.support.crowds import make_world
 from tests.support.stores import STORES
 from warmer import Client
 from warmer.testing import throwaway_server
@@ -92,3 +93,11 @@ def cloud(client, name):
     cloud = make_cloud(name)
     cloud.upload(client, learn=False)
     return cloud
+
+
+@pytest.fixture
+def world(client, name):
+    """60 items whose vectors mislead, so that there is something to learn."""
+    world = make_world(name)
+    world.upload(client)
+    return world

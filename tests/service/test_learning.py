@@ -12,13 +12,6 @@ from warmer.people import Person
 
 
 @pytest.fixture
-def world(client, name):
-    world = make_world(name)
-    world.upload(client)
-    return world
-
-
-@pytest.fixture
 def taught(client, world):
     client.add_comparisons(world.name, world.comparisons(600))
     assert client.learn(world.name).changed
