@@ -78,6 +78,11 @@ def test_a_bad_item_is_named_and_the_error_can_cross_processes(client):
     assert (error.row, error.item_id, str(error)) == (2, "a", str(caught.value))
 
 
+def test_ids_may_come_straight_from_a_protobuf_message(client, cloud):
+    search = client.get_search(client.start_search(cloud.name).id)
+    assert search.pick(search.message.history[0].shown).screens == 2
+
+
 def test_a_bad_argument_is_a_warmer_error(client, cloud):
     with refused("BAD_REQUEST", "bad argument"):
         client.start_search(cloud.name, choices="many")

@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -32,9 +32,9 @@ def id_texts(ids: Id | Ids | None) -> list[str]:
         return []
     if isinstance(ids, np.ndarray):
         ids = ids.tolist()
-    if isinstance(ids, str | bytes) or not hasattr(ids, "__iter__"):
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         return [id_text(ids)]  # type: ignore[arg-type]
-    return [id_text(item_id) for item_id in ids]  # type: ignore[union-attr]
+    return [id_text(item_id) for item_id in ids]
 
 
 def _plain(value: object) -> object:
