@@ -2,6 +2,7 @@
 
 import click
 
+from warmer_server.cli.backup import backup, restore
 from warmer_server.cli.catalog import catalog
 from warmer_server.cli.demo import demo
 from warmer_server.cli.export_searches import export_searches
@@ -26,3 +27,5 @@ main.add_command(catalog)
 main.add_command(inspect)
 main.add_command(learn)
 main.add_command(export_searches)
+main.add_command(backup)
+main.add_command(restore)

@@ -10,6 +10,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 
 from warmer_server.store import keys
@@ -25,8 +26,10 @@ _SCHEMA = """
 CREATE TABLE entries (key TEXT NOT NULL, kind TEXT NOT NULL, member BLOB, value);
 CREATE INDEX entries_by_key ON entries (key);
 """
-_SEARCHES = "warmer:{searches:"
-_CATALOGS = "warmer:{catalog:"
+_SEARCH_RECORDS = "warmer:{searches:*}:search:*"
+_PARTITIONS = "warmer:{searches:*"
+_CATALOGS = "warmer:{catalog:*"
+_UNTAGGED = "warmer:[^{]*"
 _BATCH = 500
 _BATCH_BYTES = 4 << 20
 _MOST_PASSES = 10
@@ -54,41 +57,47 @@ class _Backup:
 
     def copy_all(self) -> None:
         """Whatever a record points to is copied after it, and so is at least as new."""
-        searches = _lasting(self._database, _SEARCHES)
-        records = {key: kind for key, kind in searches.items() if kind == "string"}
-        for partition in _by_tag(records).values():
-            for start in range(0, len(names := list(partition)), _BATCH):
-                self._copy_at_once(dict.fromkeys(names[start : start + _BATCH], "string"))
-        for key, kind in _lasting(self._database, _SEARCHES, but=records).items():
-            if kind != "string":
-                self._copy_at_once({key: kind})
+        records = self._scan(_SEARCH_RECORDS)
+        self._copy_strings(records)
+        lists = (key for key in self._scan(_PARTITIONS) if ":search:" not in key)
+        for key, kind in self._lasting(lists).items():
+            self._copy_at_once({key: kind})
         self._copy_catalogs()
-        for key, kind in _lasting(self._database, "warmer:[^{]").items():
+        for key, kind in self._lasting(self._scan(_UNTAGGED) - {keys.NUDGES}).items():
             self._copy_at_once({key: kind})
         # A search that was deleted meanwhile may already have left its index.
-        self._drop(records.keys() - _names(self._database, _SEARCHES))
+        self._drop(records - self._scan(_SEARCH_RECORDS))
 
     def _copy_catalogs(self) -> None:
-        """A catalog that gains or loses a key while it is copied is copied again."""
+        """A catalog that gains or loses a part while it is copied is copied again."""
         copied: dict[str, Kinds] = {}
         for _ in range(_MOST_PASSES):
-            catalogs = _by_tag(_lasting(self._database, _CATALOGS))
+            names = (key for key in self._scan(_CATALOGS) if not _is_from_log(key))
+            catalogs = _by_tag(self._lasting(names))
             if catalogs == copied:
                 return
             for tag in catalogs.keys() | copied.keys():
                 if catalogs.get(tag) != copied.get(tag):
-                    self._drop(copied.get(tag, ()))
+                    self._file.execute("DELETE FROM entries WHERE key GLOB ?", [f"{tag}}}*"])
                     self._copy_catalog(catalogs.get(tag, {}))
             copied = catalogs
         raise UnusableStoreError("catalogs kept being rewritten during the backup; try again")
 
     def _copy_catalog(self, kinds: Kinds) -> None:
-        # Blobs are large, but never change.
+        """Blobs and lessons are too large to read in one step, and need not be."""
         blobs = [key for key in kinds if ":blob:" in key]
         self._copy_at_once({key: kind for key, kind in kinds.items() if key not in blobs})
+        for index in (key for key in kinds if key.endswith(":lessons")):
+            names = self._file.execute("SELECT member FROM entries WHERE key = ?", [index])
+            self._copy_strings({key for [name] in names for key in _keys_of_entry(index, name)})
         for key in blobs:
             fields = self._database.redis.hkeys(key)
             self._add((key, "hash", f, self._database.redis.hget(key, f)) for f in fields)
+
+    def _copy_strings(self, names: Iterable[str]) -> None:
+        for batch in _in_batches(names):
+            found = zip(batch, self._database.run_all(("GET", key) for key in batch), strict=True)
+            self._add((key, "string", None, value) for key, value in found if value is not None)
 
     def _copy_at_once(self, kinds: Kinds) -> None:
         """Copies keys of one tag as they are at one instant."""
@@ -103,21 +112,31 @@ class _Backup:
                     reads.hgetall(key)
                 case "zset":
                     reads.zrange(key, 0, -1, withscores=True)
-                case "set":
-                    reads.smembers(key)
                 case _:
                     raise UnusableStoreError(f"{key} is a {kind}, which Warmer does not write")
         for (key, kind), content in zip(kinds.items(), reads.execute(), strict=True):
             if kind == "string":
                 content = {None: content} if content is not None else {}
-            members = dict.fromkeys(content) if kind == "set" else dict(content)
-            self._add((key, kind, member, value) for member, value in members.items())
+            self._add((key, kind, member, value) for member, value in dict(content).items())
 
     def _add(self, rows: Iterable[Row]) -> None:
         self._file.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
 
     def _drop(self, names: Iterable[str]) -> None:
         self._file.executemany("DELETE FROM entries WHERE key = ?", zip(names))
+
+    def _scan(self, pattern: str) -> set[str]:
+        return _scan(self._database, pattern)
+
+    def _lasting(self, names: Iterable[str]) -> Kinds:
+        """The keys with no expiry. The others are leases, and blobs that no catalog names yet."""
+        kinds = {}
+        for batch in _in_batches(names):
+            facts = self._database.run_all((ask, key) for key in batch for ask in ("TYPE", "PTTL"))
+            for key, kind, lifetime in zip(batch, facts[::2], facts[1::2], strict=True):
+                if lifetime == -1 and kind != b"none":
+                    kinds[key] = kind.decode()
+        return kinds
 
 
 def restore(database: Database, path: Path) -> None:
@@ -135,7 +154,7 @@ def restore(database: Database, path: Path) -> None:
 
 
 def _make_room(database: Database) -> None:
-    found = _lasting(database, "warmer:").keys() - {keys.FORMAT}
+    found = _scan(database, "warmer:*") - {keys.FORMAT}
     if found and database.redis.get(keys.FORMAT) != HALF_RESTORED:
         raise UnusableStoreError("the store already holds Warmer's data; restore into an empty one")
     database.run_all(("UNLINK", key) for key in found)
@@ -146,7 +165,7 @@ def _batched(rows: Iterable[Row]) -> Iterator[list[Command]]:
     batch: list[Command] = []
     size = 0
     for key, kind, member, value in rows:
-        name = {"string": "SET", "hash": "HSET", "zset": "ZADD", "set": "SADD"}[kind]
+        name = {"string": "SET", "hash": "HSET", "zset": "ZADD"}[kind]
         parts = (value, member) if kind == "zset" else (member, value)
         batch.append((name, key, *(part for part in parts if part is not None)))
         size += len(value) if isinstance(value, bytes) else 0
@@ -166,20 +185,24 @@ def _opened(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
         raise UnusableStoreError(f"{trouble}: {error}") from None
 
 
-def _names(database: Database, prefix: str) -> set[str]:
-    return {key.decode() for key in database.redis.scan_iter(f"{prefix}*", count=5000)}
+def _scan(database: Database, pattern: str) -> set[str]:
+    return {key.decode() for key in database.redis.scan_iter(pattern, count=5000)}
 
 
-def _lasting(database: Database, prefix: str, but: Iterable[str] = ()) -> Kinds:
-    """The keys with no expiry. The others are leases, and blobs that no catalog names yet."""
-    names, kinds = sorted(_names(database, prefix).difference(but)), {}
-    for start in range(0, len(names), _BATCH):
-        batch = names[start : start + _BATCH]
-        facts = database.run_all((ask, key) for key in batch for ask in ("TYPE", "PTTL"))
-        for key, kind, lifetime in zip(batch, facts[::2], facts[1::2], strict=True):
-            if lifetime == -1 and kind != b"none":
-                kinds[key] = kind.decode()
-    return kinds
+def _in_batches(names: Iterable[str]) -> Iterator[list[str]]:
+    rest = iter(names)
+    while batch := list(islice(rest, _BATCH)):
+        yield batch
+
+
+def _is_from_log(key: str) -> bool:
+    return ":lesson:" in key or ":receipt:" in key
+
+
+def _keys_of_entry(index: str, name: bytes) -> list[str]:
+    """The lesson that an entry of a catalog's log names, and its batch's receipt."""
+    catalog, (batch, _, lesson) = index.removesuffix(":lessons"), name.decode().rpartition(":")
+    return [f"{catalog}:lesson:{lesson}", f"{catalog}:receipt:{batch}"]
 
 
 def _by_tag(kinds: Kinds) -> dict[str, Kinds]:
