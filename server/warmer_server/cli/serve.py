@@ -44,6 +44,7 @@ def _with_limit_flags(limit: list[str]) -> "Limits":
 @accept_data_loss_option
 @cache_dir_option
 @option("--cache-mb", default=8192, type=click.IntRange(1), help="The most that those may take.")
+@option("--preload", multiple=True, metavar="NAME", help="Load this catalog before taking calls.")
 @with_access_flags
 @with_http_flags
 @_with_limit_flags

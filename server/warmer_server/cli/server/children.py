@@ -26,6 +26,7 @@ def run_worker(
     from warmer_server.service.backend import Backend
 
     gate = Gate(Backend(settings), options.access.keys)
+    gate.backend.views.preload(options.preload)
     server = GrpcServer(gate, address, options.access.tls)
 
     def keep_up() -> None:

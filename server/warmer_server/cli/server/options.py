@@ -19,6 +19,7 @@ class ServerOptions:
     accept_data_loss: bool
     cache_dir: Path
     cache_mb: int
+    preload: tuple[str, ...]
     limits: Limits
     access: Access
     http: HttpSettings | None

@@ -1,5 +1,6 @@
 """One revision of a catalog, as a worker holds it."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 
 from warmer.errors import Reason, WarmerError, quoted
 from warmer.v1.items_pb2 import Condition
+from warmer.v1.search_pb2 import StartSearchRequest
 from warmer_server.engine.arrays import Arrays, Mask
 from warmer_server.engine.learning.model import Model
 from warmer_server.engine.policy import Pool
@@ -99,8 +101,10 @@ class CatalogView:
             allowed[self.slots_of(exclude)] = False
             return allowed
 
-        filters = (tuple(condition.SerializeToString() for condition in where), tuple(exclude))
-        return self.pools.get(filters, self._token, self.everything.demand, passing)
+        filters = StartSearchRequest(where=where, exclude=exclude).SerializeToString()
+        return self.pools.get(
+            hashlib.sha256(filters).digest(), self._token, self.everything.demand, passing
+        )
 
     @cached_property
     def _private_fields(self) -> frozenset[str]:

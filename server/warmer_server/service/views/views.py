@@ -1,7 +1,9 @@
 """Keeps a worker's views up with Redis."""
 
+import logging
 import threading
 import time
+from collections.abc import Iterable
 from functools import partial
 
 from cachetools import TTLCache
@@ -13,6 +15,8 @@ from warmer_server.service.views.sources import Sources
 from warmer_server.service.views.view import CatalogView, basis_of
 from warmer_server.store.catalogs import CatalogStore
 from warmer_server.store.v1.records_pb2 import CatalogRecord
+
+_log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 600
 # Counting each view as at least this large bounds how many a worker holds.
@@ -65,6 +69,14 @@ class Views:
             for field in earlier.filters.of_snapshot.fields:
                 view.filters.of_snapshot.index(field)
         return view.after(self._store.changes_since_snapshot(head), head)
+
+    def preload(self, names: Iterable[str]) -> None:
+        for name in names:
+            try:
+                self._load(name)
+            except WarmerError as error:
+                # The server must start even so, or a missing catalog could never be uploaded.
+                _log.warning("could not preload: %s", error.message)
 
     def _get(self, name: str, will_do: int | None) -> CatalogView:
         attempts = Attempts("catalog", name)
