@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Makes the image localhost/debian-python from Debian's packages, for a machine that reaches no
+# image registry. It needs root, debootstrap and buildah.
+set -euo pipefail
+export STORAGE_DRIVER=vfs
+
+root=$(mktemp -d)
+trap 'rm -rf --one-file-system "$root"' EXIT
+chmod 755 "$root"
+debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates bookworm "$root"
+rm "$root"/var/cache/apt/archives/*.deb
+
+container=$(buildah from scratch)
+buildah add "$container" "$root" /
+buildah commit --rm "$container" localhost/debian-python
