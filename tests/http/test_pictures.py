@@ -12,8 +12,8 @@ def fetch(http, client, name):
     return fetch
 
 
-def test_a_picture_comes_from_the_folder(fetch, pictures):
-    (pictures / "été 2026").mkdir()
+def test_a_picture_comes_from_the_folder(fetch, pictures, tmp_path):
+    (pictures / "été 2026").symlink_to(tmp_path)
     (pictures / "été 2026/#1 100%.JPG").write_bytes(b"a picture")
     for image in ["été 2026/#1 100%.JPG", f"{pictures}/été 2026/#1 100%.JPG"]:
         reply = fetch(image)
@@ -24,10 +24,12 @@ def test_no_other_file_does(fetch, pictures, tmp_path):
     outside = tmp_path / "private.png"
     for path in (outside, pictures / "notes.txt", pictures / "drawing.svg"):
         path.write_text("private")
-    (pictures / "link.png").symlink_to(outside)
+    (pictures / "link.png").symlink_to(pictures / "notes.txt")
+    (tmp_path / "album").mkdir()
+    (pictures / "album").symlink_to(tmp_path / "album")
     (pictures / "loop.png").symlink_to(pictures / "loop.png")
     (pictures / "folder.png").mkdir()
-    escapes = [str(outside), f"../{tmp_path.name}/private.png", "link.png"]
+    escapes = [str(outside), f"../{tmp_path.name}/private.png", "album/../private.png", "link.png"]
     others = ["notes.txt", "drawing.svg", "loop.png", "folder.png", "\0.png", "x" * 5000 + ".png"]
     for image in [*escapes, *others, "", None, 7, ["a.png"]]:
         assert fetch(image).headers["Warmer-Reason"] == "ITEM_NOT_FOUND"

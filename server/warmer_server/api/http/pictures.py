@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,8 +46,11 @@ def _file(folder: Path, search: pb.Search, item_id: str) -> Path:
     image = json.loads(fields or "{}").get("image")
     # Metadata may hold what is no path at all, or a loop of links.
     with suppress(TypeError, ValueError, OSError, RuntimeError):
-        path = Path(folder, image).resolve()
-        if path.is_relative_to(folder) and path.suffix.lower() in _MEDIA_TYPES and path.is_file():
+        named = Path(os.path.normpath(folder / image))
+        path = named.resolve()
+        # A link that the operator put in the folder may lead out of it, but only to a picture.
+        is_inside = named.is_relative_to(folder) or path.is_relative_to(folder)
+        if is_inside and path.suffix.lower() in _MEDIA_TYPES and path.is_file():
             return path
     message = f"the search shows no item {quoted(item_id)} with a picture in the server's folder"
     raise WarmerError(Reason.ITEM_NOT_FOUND, message)
