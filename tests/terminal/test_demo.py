@@ -8,6 +8,8 @@ import httpx
 import pexpect
 import pytest
 
+from tests.support.waiting import eventually
+
 
 def run_detached(*arguments):
     command = [sys.executable, "-m", "warmer_server", "demo", *arguments]
@@ -56,3 +58,12 @@ def test_at_a_terminal_it_opens_the_page_on_the_users_file(warmer, tmp_path):
     assert terminal.wait() == 0
     with pytest.raises(httpx.ConnectError):
         httpx.get(page)
+
+
+def test_closing_the_terminal_leaves_nothing_behind(warmer, tmp_path):
+    terminal = warmer("demo", BROWSER="true", TMPDIR=str(tmp_path))
+    terminal.expect(r"catalog=colours.*Press Enter")
+    assert list(tmp_path.iterdir())
+    terminal.ptyproc.fileobj.close()
+    eventually(lambda: not terminal.isalive())
+    assert not list(tmp_path.iterdir())

@@ -45,6 +45,9 @@ _HUE = {
     310: "purple",
     335: "pink",
 }
+# These two go by other names unless they are light.
+_SHADED = {"orange": "brown", "yellow": "olive"}
+_SHADED_BELOW = 0.65
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,10 @@ def make_colours() -> Colours:
 
 
 def _name(lightness: float, a: float, b: float) -> str:
-    hue = math.degrees(math.atan2(b, a)) % 360
-    tint = [_word(_CHROMA, math.hypot(a, b)), _word(_HUE, hue)] if a or b else ["grey"]
+    hue = _word(_HUE, math.degrees(math.atan2(b, a)) % 360)
+    if lightness < _SHADED_BELOW:
+        hue = _SHADED.get(hue, hue)
+    tint = [_word(_CHROMA, math.hypot(a, b)), hue] if a or b else ["grey"]
     return " ".join(filter(None, [_word(_LIGHTNESS, lightness), *tint]))
 
 

@@ -49,6 +49,7 @@ def describe(console: Console, item: Item) -> Text:
     label = printable(fields.get("label") or item.id)
     details = [] if label == item.id else [item.id]
     if "label" not in fields:
+        label = f"id {label}" if label.isdecimal() else label  # Not the number to type.
         details += [f"{name}: {_plain(value)}" for name, value in fields.items()]
     line = Text()
     if console.color_system and _HEX_COLOUR.fullmatch(colour := str(fields.get("color"))):
