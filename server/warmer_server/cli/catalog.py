@@ -56,23 +56,20 @@ def add(
     embedding, and demand have those roles, and the others become metadata.
     """
     from warmer.errors import quoted
+    from warmer_server.cli.files.contents import naming_the_file
     from warmer_server.cli.files.reading import read_catalog
-    from warmer_server.cli.files.roles import listed
 
     # Reading may take long, so the server's likely refusals come first.
     if (existing := _find(client, name)) and not replace:
         raise click.ClickException(f"catalog {quoted(name)} exists; add --replace to replace it")
     contents = read_catalog(path, options)
-    fields = contents.metadata.columns
-    for unknown in set(private) - set(fields):  # Misspelt, it would leave the real field on show.
-        known = listed(fields) or "none"
-        raise click.ClickException(f"--private names {quoted(unknown)}, but the fields are {known}")
-    hidden = {*private, *contents.metadata.private, *(existing.private_fields if existing else ())}
+    with naming_the_file(path):
+        hidden = contents.metadata.to_hide(private, existing.private_fields if existing else [])
     added = contents.upload(
         client,
         name,
         replace=replace,
-        private_fields=sorted(hidden) or None,
+        private_fields=hidden or None,
         learn=learn,
         retention=timedelta(days=retention) if retention else None,
     )

@@ -33,12 +33,13 @@ def test_a_catalog_is_replaced_only_when_asked_and_only_by_a_sound_file(warmer, 
 
 def test_a_replacement_never_shows_a_private_field(add):
     add("shop.csv", SHOP, "--private=cost")
-    assert add("shop.csv", SHOP, "--private=margin").catalog.private_fields == ["cost", "margin"]
+    data = add("shop.csv", SHOP.replace("cost", "Cost"), "--private=MARGIN")
+    assert data.catalog.private_fields == ["Cost", "cost", "margin"]
 
 
 def test_a_misspelt_private_field_is_refused(refusal):
-    message = refusal("shop.csv", SHOP, "--private=Cost")
-    assert message == '--private names "Cost", but the fields are "cost", "margin"'
+    message = refusal("shop.csv", SHOP, "--private=costs")
+    assert message == 'shop.csv: --private names "costs", but the fields are "cost", "margin"'
 
 
 def test_flags_that_contradict_each_other(refusal):

@@ -56,7 +56,9 @@ def test_every_kind_of_catalog_in_every_format(warmer, client, name, geometry):
         assert facts(copy) == facts(client.export_catalog(name)), extension
 
 
-TEXT = st.text("01,.;'\"=-e \t\n\ra[]{}é") | st.sampled_from(["NA", "true", "1.500", "1,5", "[1]"])
+TEXT = st.text("01,.;'\"=-e \t\n\ra[]{}é") | st.sampled_from(
+    ["NA", "true", "1.500", "1,5", "1E+12"]
+)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | TEXT
 VALUES = SCALARS | st.lists(TEXT, max_size=2) | st.lists(SCALARS, max_size=2)
 FIELDS = st.sampled_from(["a", "A", "label", "sku", "ID"]) | TEXT

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from warmer.errors import quoted
-from warmer_server.cli.files.roles import OBJECT_COLUMNS, PRIVATE, Roles, key, looks_like_numbers
+from warmer_server.cli.files.roles import (
+    OBJECT_COLUMNS,
+    PRIVATE,
+    Roles,
+    key,
+    listed,
+    looks_like_numbers,
+)
 from warmer_server.cli.files.table import ABSENT, FileError, RowError, Table, is_empty
 
 # A list of this many numbers is another embedding, which would ride along on every screen.
@@ -41,6 +48,16 @@ class Metadata(Sequence[dict[str, Any]]):
     def keep(self, rows: list[int]) -> None:
         self._size = len(rows)
         self.columns = {name: [v[row] for row in rows] for name, v in self.columns.items()}
+
+    def to_hide(self, named: Sequence[str], hidden_before: Sequence[str]) -> list[str]:
+        """The private fields. Neither a typo nor a change of letter case may put one on show."""
+        for name in named:
+            if key(name) not in map(key, self.columns):
+                fields = listed(self.columns) or "none"
+                raise FileError(f"--private names {quoted(name)}, but the fields are {fields}")
+        keys = set(map(key, [*named, *hidden_before]))
+        matching = [field for field in self.columns if key(field) in keys]
+        return sorted({*matching, *hidden_before, *self.private})
 
     def add(self, field: str, values: Sequence[Any], source: str) -> None:
         if field in self.columns:

@@ -1,5 +1,6 @@
 """Says what was read, so that a column in the wrong role is seen at once."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,8 @@ from warmer_server.cli.files.roles import Roles
 from warmer_server.cli.files.table import ABSENT, is_empty, shown
 
 _KINDS = {str: "text", int: "number", float: "number", bool: "true or false", dict: "object"}
+_DIGITS = re.compile(r"-?[0-9.,]+")
+_AMOUNT = re.compile(r"\W{0,2}\d[\d.,]* ?\D{0,3}")
 
 
 def summarise(contents: Contents, roles: Roles, source: str) -> str:
@@ -45,14 +48,9 @@ def _kind(values: Sequence[Any], contents: Contents) -> str:
     """What a field holds. If one stray cell keeps a column from being numbers, it is named."""
     types = set(map(type, values)) - {type(ABSENT), type(None)}
     kinds = " or ".join(sorted({_KINDS.get(kind, "list") for kind in types})) or "empty"
-    sample = [_has_only_digits(value) for value in values[:1000] if not is_empty(value)]
+    sample = [bool(_AMOUNT.fullmatch(str(value))) for value in values[:1000] if not is_empty(value)]
     if str in types and sum(sample) > len(sample) / 2:
         for row, value in enumerate(values):
-            if not is_empty(value) and not _has_only_digits(value):
+            if not is_empty(value) and not _DIGITS.fullmatch(str(value)):
                 return f"{kinds}: {contents.place(row)} has {shown(value)}"
     return kinds
-
-
-def _has_only_digits(value: Any) -> bool:
-    digits = str(value).lstrip("-").replace(",", "").replace(".", "")
-    return digits.isascii() and digits.isdigit()

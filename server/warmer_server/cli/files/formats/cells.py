@@ -17,16 +17,20 @@ from numpy.typing import NDArray
 from warmer.errors import quoted
 from warmer_server.cli.files.table import ABSENT, RowError, Table, shown, stacked
 
-_MISSING = pa.array(["", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"])
+_NO_VALUE = ("", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None")
+_FAILED_FORMULAS = ("#N/A", "#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!")
+_MISSING = pa.array(_NO_VALUE + _FAILED_FORMULAS)
 _THOUSANDS = {".": "[,'’\u00a0\u202f]", ",": "[.'’\u00a0\u202f]"}
 _NUMBER = {
-    mark: rf"^[+-]?((\d+|[1-9]\d?\d?({gap}\d\d\d)+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
+    mark: rf"^[+−-]?((\d+|[1-9]\d?\d?({gap}\d\d\d)+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
     for mark, gap in _THOUSANDS.items()
 }
 # Digits that a number would not keep: 007, +4420…, and more than a double holds.
 _CODE = r"^(-?0\d|\+|-?\d{16,}$)"
-# Text that a spreadsheet would run as a formula, or that reading would trim.
-_FRAGILE = re.compile(r"'*([=+\-@\s].*|.*\s)", re.DOTALL)
+# What a spreadsheet makes of a long run of digits, such as a barcode.
+_ROUNDED = r"\d([.,]\d+)?E\+\d\d"
+# Text that a spreadsheet would run as a formula, or that reading would trim or refuse.
+_FRAGILE = re.compile(rf"'*([=+\-@\s].*|.*\s|{_ROUNDED})", re.DOTALL)
 
 
 def protected(text: str) -> str:
@@ -62,6 +66,12 @@ class TextTable(Table):
 
     def first_value(self, name: str) -> Any:
         return self._columns[name][0].as_py()
+
+    def ids(self, name: str) -> list[str]:
+        if (row := _first(self._columns[name], f"^{_ROUNDED}$")) >= 0:
+            problem = f"the id {shown(self._columns[name][row])} looks rounded by a spreadsheet"
+            raise RowError(row, f"{problem}; import the column there as text, and save it again")
+        return super().ids(name)
 
     def values(self, name: str) -> list[Any]:
         present = self._present(name)
@@ -120,7 +130,7 @@ class TextTable(Table):
             commas_are_usual or _any(present, ",") or "," in self._proven_marks
         ):
             return "."
-        row = pc.index(pc.match_substring_regex(present, "[.,]"), True).as_py()
+        row = _first(present, "[.,]")
         raise RowError(
             row,
             f"{quoted(name)} is {quoted(present[row].as_py())}, which can be read in two ways. "
@@ -134,12 +144,20 @@ def _all(cells: Any, pattern: str) -> bool:
     return all(pc.all(pc.match_substring_regex(p, pattern), min_count=0).as_py() for p in parts)
 
 
+def _first(cells: Any, pattern: str) -> int:
+    """The first row that matches, or −1."""
+    return int(pc.index(pc.match_substring_regex(cells, pattern), True).as_py())
+
+
 def _any(cells: Any, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+    return _first(cells, pattern) >= 0
 
 
 def _plain(numbers: Any, mark: str) -> Any:
-    return pc.replace_substring(pc.replace_substring_regex(numbers, _THOUSANDS[mark], ""), ",", ".")
+    if not _any(numbers, "[^-+.0-9eE]" if mark == "." else "[^-+0-9eE]"):
+        return numbers
+    ungrouped = pc.replace_substring_regex(numbers, _THOUSANDS[mark], "")
+    return pc.replace_substring(pc.replace_substring(ungrouped, ",", "."), "−", "-")
 
 
 def _filled(values: list[Any]) -> list[Any]:

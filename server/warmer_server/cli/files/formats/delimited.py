@@ -17,6 +17,8 @@ from warmer_server.cli.files.layout import geometry_texts, lay_out
 from warmer_server.cli.files.options import FileOptions, format_of
 from warmer_server.cli.files.table import ABSENT, FileError, RowError, Table
 
+Row = tuple[int, list[str]]
+
 _DELIMITERS = "\t;,"
 _CELLS_AT_ONCE = 50_000
 _LIKE_A_HEADER = re.compile(r'(^|[\t;,])[ "]*(id|vector|embedding)s?[ "]*([\t;,]|\s*$)', re.I)
@@ -25,41 +27,48 @@ _LIKE_A_HEADER = re.compile(r'(^|[\t;,])[ "]*(id|vector|embedding)s?[ "]*([\t;,]
 def read(path: Path, options: FileOptions) -> Table:
     lines = read_lines(path, options)
     top = list(islice(lines, options.skip + 100))
-    delimiter = options.delimiter or _sniff(next((line for line in top if line.strip()), ""))
-    rows = _rows(chain(top, lines), delimiter)
+    first_line, first_text = next(((n, t) for n, t in enumerate(top, 1) if t.strip()), (0, ""))
+    delimiter = options.delimiter or _sniff(first_text)
+    try:
+        columns, numbers = _columns(_rows(chain(top, lines), delimiter), options.no_header)
+    except FileError as error:
+        raise FileError(f"{error.problem}. {_advice(top, first_line)}", error.place) from None
+    table = TextTable(columns, numbers, delimiter, options.decimal)
+    table.advice = _advice(top, first_line)
+    return table
+
+
+def _columns(rows: Iterator[Row], no_header: bool) -> tuple[list[tuple[str, Any]], list[int]]:
+    """Each column with its name, and the line of each row."""
     first_line, header = next(rows, (0, []))
-    advice = _advice(top, first_line)
     while header and not header[-1].strip():
         header.pop()
     names = [unprotected(cell) for cell in header]
-    if options.no_header:
+    if no_header:
         rows = chain([(first_line, header)], rows)
         names = [f"c{number}" for number in range(1, len(header) + 1)]
 
-    numbers: list[int] = []
+    lines: list[int] = []
     chunks: list[list[Any]] = [[] for _ in names]
     while batch := list(islice(rows, 1 + _CELLS_AT_ONCE // (1 + len(names)))):
         for line, cells in batch:
             if len(cells) < len(names) or "".join(cells[len(names) :]).strip():
-                problem = f"there are {len(cells)} cells, but the header has {len(names)}"
-                quoting = f"A cell that holds {delimiter!r} needs double quotes around it"
-                raise FileError(f"{problem}. {quoting}. {advice}", f"line {line}")
-            numbers.append(line)
-        columns = zip(*(cells for _, cells in batch), strict=False)
-        for chunk, column in zip(chunks, columns, strict=False):
+                problem = f"there are {len(cells)} cells, but line {first_line} has {len(names)}"
+                if len(cells) > len(names) > 1:
+                    problem += ". A cell that holds the delimiter needs double quotes around it"
+                raise FileError(problem, f"line {line}")
+            lines.append(line)
+        for chunk, column in zip(chunks, zip(*(c for _, c in batch), strict=False), strict=False):
             chunk.append(pa.array(column, pa.string()))
 
-    named = []
+    columns = []
     for position, (name, chunk) in enumerate(zip(names, chunks, strict=True)):
-        is_blank = not name and not any(cell.as_py().strip() for cell in chain(*chunk))
-        if not name and not is_blank and position > 0:
-            problem = f"column {position + 1} has values but no name. {advice}"
-            raise FileError(problem, f"line {first_line}")
-        if not is_blank:
-            named.append((name, pa.chunked_array(chunk, pa.string())))
-    table = TextTable(named, numbers, delimiter, options.decimal)
-    table.advice = advice
-    return table
+        if name or any(cell.as_py().strip() for cell in chain(*chunk)):
+            if not name and position > 0:
+                problem = f"column {position + 1} has values but no name"
+                raise FileError(problem, f"line {first_line}")
+            columns.append((name, pa.chunked_array(chunk, pa.string())))
+    return columns, lines
 
 
 def _sniff(header: str) -> str:
@@ -70,7 +79,7 @@ def _sniff(header: str) -> str:
     return sniffer.sniff(header.rstrip("\r\n") + ",", _DELIMITERS).delimiter
 
 
-def _rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
     """The rows that hold anything, each with the line that it starts on."""
     csv.field_size_limit(2**31 - 1)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -88,7 +97,7 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]
 def _advice(top: list[str], first_line: int) -> str:
     likely = next((n for n, line in enumerate(top, 1) if _LIKE_A_HEADER.search(line)), 0)
     if likely > first_line:
-        return f"If the header is line {likely}, not line {first_line}, add --skip {likely - 1}"
+        return f"Line {likely} looks more like the header; if it is, add --skip {likely - 1}"
     if likely == first_line:
         return ""
     return f"If line {first_line} is not the header, see --skip, --no-header and --delimiter"
