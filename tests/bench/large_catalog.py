@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import psutil
 
+from tests.bench import usage
 from tests.bench.harness import print_header, print_row
 from tests.bench.synthetic import made_up_items, made_up_metadata
 from tests.support.stores import RedisServer
@@ -24,19 +24,6 @@ from warmer.testing import throwaway_server
 
 _CONNECTIONS = 8
 _SEARCHES = 300
-
-
-def family_of(server):
-    root = psutil.Process(server.process.pid)
-    return [root, *root.children(recursive=True)]
-
-
-def pss(server):
-    return sum(process.memory_full_info().pss for process in family_of(server))
-
-
-def cpu_seconds(server):
-    return sum(sum(process.cpu_times()[:2]) for process in family_of(server))
 
 
 def bystand(address, catalog, pipe):
@@ -56,7 +43,7 @@ def bystand(address, catalog, pipe):
 @contextmanager
 def stopwatch(server, small, vector_bytes):
     """Gives a function that runs a step and prints its row."""
-    context = multiprocessing.get_context("spawn")
+    pid, context = server.process.pid, multiprocessing.get_context("spawn")
     pipe, far_end = context.Pipe()
     # In a process of its own, since this one's interpreter is busy with the upload.
     bystander = context.Process(target=bystand, args=(server.address, small.name, far_end))
@@ -68,11 +55,11 @@ def stopwatch(server, small, vector_bytes):
 
     def measure(title, step):
         delays()
-        began, spent = time.perf_counter(), cpu_seconds(server)
+        began, spent = time.perf_counter(), usage.cpu_seconds(pid)
         step()
-        seconds, spent = time.perf_counter() - began, cpu_seconds(server) - spent
+        seconds, spent = time.perf_counter() - began, usage.cpu_seconds(pid) - spent
         waits = "{:.0f}, {:.0f}, {:.0f}".format(*np.percentile(delays(), [50, 99, 100]))
-        memory = pss(server)
+        memory = usage.pss(pid)
         size = f"{memory / 1e6:.0f} ({memory / vector_bytes:.2f}×)"
         print_row(title, f"{seconds:.1f}", f"{spent:.1f}", size, waits)
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.bench import usage
 from tests.bench.harness import print_header, print_row
 from tests.load.engines import available_engine
 from tests.load.run import load_test, parser_for, plan_of
@@ -27,22 +28,17 @@ _SAMPLES = 10
 
 
 @contextmanager
-def watching(server, seconds):
+def watching(pid, seconds):
     """Prints the server's memory and CPU while the block runs."""
     done = threading.Event()
-
-    def usage():
-        family = [server, *server.children(recursive=True)]
-        cpu = sum(sum(process.cpu_times()[:2]) for process in family)
-        return sum(process.memory_info().rss for process in family), cpu
 
     def watch():
         print_header(
             "seconds", "server MB, summed RSS", "server CPU, % of a core", "machine CPU, %"
         )
-        began, (_, before), _ = time.monotonic(), usage(), psutil.cpu_percent()
+        began, before, _ = time.monotonic(), usage.cpu_seconds(pid), psutil.cpu_percent()
         while not done.wait(seconds):
-            memory, cpu = usage()
+            memory, cpu = usage.rss(pid), usage.cpu_seconds(pid)
             share = 100 * (cpu - before) / seconds
             row = time.monotonic() - began, memory / 1e6, share, psutil.cpu_percent()
             print_row(*map(round, row))
@@ -81,7 +77,7 @@ def main():
         with engine.running(options.image, env) as (server, run_inside):
             eventually(lambda: socket.create_connection(("127.0.0.1", port)), 180, OSError).close()
             print("The image's health check says:", run_inside("warmer", "health", "--local"))
-            with watching(server, plan.seconds / _SAMPLES):
+            with watching(server.pid, plan.seconds / _SAMPLES):
                 tally = load_test(f"127.0.0.1:{port}", options.catalog, plan, api_key=key)
     sys.exit(not tally.is_clean)
 
