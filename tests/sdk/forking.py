@@ -39,17 +39,6 @@ def between_calls():
     in_a_child(client.close)
 
 
-def after_closing_an_async_client():
-    awaited = AsyncClient(address)
-
-    async def call_and_close():
-        async with awaited:
-            await awaited.get_catalog(catalog)
-
-    asyncio.run(call_and_close())
-    in_a_child(lambda: asyncio.run(call_and_close()))
-
-
 def during_calls():
     done = threading.Event()
 

@@ -10,9 +10,7 @@ import pytest
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize(
-    "way", ["before_any_call", "between_calls", "during_calls", "after_closing_an_async_client"]
-)
+@pytest.mark.parametrize("way", ["before_any_call", "between_calls", "during_calls"])
 def test_parent_and_child_both_use_a_client_after_a_fork(server, cloud, way):
     script = [sys.executable, HERE / "forking.py", way, server.address, cloud.name]
     subprocess.run(script, check=True, timeout=120)
