@@ -68,6 +68,8 @@ def following(search):
 def print_answers(dataset, searches):
     with bench_server("--http-port=0") as server, server.client() as client:
         dataset.upload(client, learn=False)
+        for target in dataset.targets(searches, seed=0):  # Start-up is not what is measured.
+            dataset.person("exact", 0).play(client.start_search(dataset.name), target)
         family = psutil.Process(server.process.pid).children()
 
         def clocks():

@@ -22,10 +22,14 @@ OFFLINE = [
 expect.set_options(timeout=30_000)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def program():
+    return require_program("chromium", "chromium-browser", "google-chrome")
+
+
 # Not for the session: while Playwright is open, no other test can start an event loop.
 @pytest.fixture(scope="module")
-def browser():
-    program = require_program("chromium", "chromium-browser", "google-chrome")
+def browser(program):
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
