@@ -188,3 +188,16 @@ def test_a_deleted_catalog_leaves_no_key(client, backend, taught):
         client.learn(name)
     taught.upload(client)
     assert (client.learn(name).picks, client.list_models(name)) == (0, [])
+
+
+@pytest.mark.parametrize("geometry", ["distances", "rankings"])
+def test_a_catalog_without_vectors_learns_too(client, world, geometry):
+    distances = np.linalg.norm(world.vectors[:, None] - world.vectors, axis=2)
+    given = {"distances": distances, "rankings": distances.argsort()[:, 1:]}[geometry]
+    world.upload(client, vectors=None, replace=True, **{geometry: given})
+    client.add_comparisons(world.name, world.comparisons(1500))
+
+    assert client.learn(world.name).changed
+
+    assert world.agreement(client.export_catalog(world.name, learned=True)) > 0.8
+    assert world.search(client, 3).state == State.FOUND

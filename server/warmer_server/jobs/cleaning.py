@@ -15,7 +15,7 @@ def empty_trash(backend: Backend) -> None:
     """Removes the searches and keys of deleted catalogs."""
     for deleted, since in backend.catalogs.trash():
         # The deletion may have died between the trash and the head.
-        if not backend.catalogs.is_current(deleted):
+        if not backend.catalogs.latest(deleted):
             for search in backend.searches.scan(deleted.incarnation):
                 backend.searches.delete(search)
             backend.catalogs.purge(deleted)

@@ -6,6 +6,7 @@ from warmer_server.jobs.cleaning import delete_old_searches
 from warmer_server.service.backend import Backend
 from warmer_server.service.learning import erasure, fitting, models, upkeep
 from warmer_server.store.learning import nudges
+from warmer_server.store.topologies import REDIS_ERRORS
 from warmer_server.store.v1.records_pb2 import CatalogRecord
 
 _log = logging.getLogger(__name__)
@@ -54,8 +55,8 @@ def fit_now(backend: Backend, head: CatalogRecord) -> None:
         erasure.erase(backend, head, asked.erasures)
     tally = store.tally()
     tally.learn_calls, tally.erase_calls = asked.learn_calls, asked.erase_calls
-    if backend.catalogs.is_current(head):
-        fitting.refit(backend, head, tally)
+    if latest := backend.catalogs.latest(head):
+        fitting.refit(backend, latest, tally)
 
 
 def is_due(backend: Backend, head: CatalogRecord) -> bool:
@@ -71,10 +72,8 @@ def is_due(backend: Backend, head: CatalogRecord) -> bool:
         return True
     if not head.settings.learn:
         return False
-    if study.upload != head.upload:
-        return now.size >= _FEWEST_PICKS or bool(study.upload and now.size)
-    turnover = now.added - then.added + now.removed - then.removed
-    rest, cost = backend.now() - study.fit_time, study.cpu_milliseconds
+    turnover = now.added + now.removed - (study.turnover if study.upload == head.upload else 0)
+    rest, cost = backend.now() - max(study.fit_time, head.create_time), study.cpu_milliseconds
     if turnover >= max(_FEWEST_PICKS, _SHARE * then.size):
         return rest >= _SHORT_REST * cost
     return turnover > 0 and rest >= max(_LONG_REST * cost, _LEAST_LONG_REST_MILLISECONDS)
@@ -85,10 +84,13 @@ def _fit_if_due(backend: Backend, head: CatalogRecord) -> None:
     try:
         if is_due(backend, head):
             with backend.database.lease(f"fit:{head.incarnation}") as is_ours:
-                # A call that came during a fit nudged in vain, so look again.
-                while is_ours and (latest := backend.catalogs.find(head.name)):
-                    if latest.incarnation != head.incarnation or not is_due(backend, latest):
+                # Look again: another replica may have just fitted, or a call come during our fit.
+                while is_ours and (latest := backend.catalogs.latest(head)):
+                    if not is_due(backend, latest):
                         break
                     fit_now(backend, latest)
+    except REDIS_ERRORS:
+        raise
     except Exception:
-        _log.exception("a fit failed", extra={"catalog": head.name})
+        if backend.catalogs.latest(head):
+            _log.exception("a fit failed", extra={"catalog": head.name})

@@ -28,10 +28,10 @@ class CatalogStore:
             raise WarmerError(Reason.CATALOG_NOT_FOUND, f"there is no catalog {quoted(name)}")
         return record
 
-    def is_current(self, catalog: CatalogRecord) -> bool:
-        """Whether the catalog has not been deleted, even to make way for a namesake."""
+    def latest(self, catalog: CatalogRecord) -> CatalogRecord | None:
+        """The catalog's head now; or None if it has been deleted, even if a namesake exists."""
         head = self.find(catalog.name)
-        return head is not None and head.incarnation == catalog.incarnation
+        return head if head and head.incarnation == catalog.incarnation else None
 
     def heads(self, start: str = "") -> Iterator[CatalogRecord]:
         """Every catalog whose name is `start` or sorts after it, in order."""

@@ -18,7 +18,7 @@ _PAGE = 200
 _STAGING_SECONDS = 3600
 _ERASURE = "erasure:"
 # Shorter than a read from Redis may take.
-_NUDGE_SECONDS = 1
+_NUDGE_SECONDS = 0.5
 
 _HSET = "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])"
 
@@ -58,7 +58,6 @@ class LearningStore:
     def __init__(self, database: Database, catalog: CatalogRecord) -> None:
         self._database = database
         self._redis = database.redis
-        self.incarnation = catalog.incarnation
         self._head = keys.catalog_head(catalog.name)
         self._key = partial(keys.of_catalog, catalog.name, catalog.incarnation)
 

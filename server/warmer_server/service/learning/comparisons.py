@@ -79,7 +79,7 @@ def add_comparisons(
             )
             raise WarmerError(Reason.UPLOAD_INCOMPLETE, message)
         batch, digest = request_id or content.hexdigest()[:32], content.digest()[:16]
-        if not backend.catalogs.is_current(head):
+        if not backend.catalogs.latest(head):
             raise rewritten(head)
         if not rows or store.add_batch(batch, digest, parts, rows, backend.now()):
             return pb.AddComparisonsResponse(added=rows)
@@ -118,7 +118,7 @@ def _answer(
         if comparison.HasField("time_taken"):
             milliseconds = checks.milliseconds("time_taken", comparison.time_taken, least=0)
     except WarmerError as error:
-        raise BadItemError(row, ids[0], error.message, error.reason) from None
+        raise BadItemError(row, ids[0], error.message) from None
     anchor, *shown = slots.values()
     return Answer(anchor, shown, [slots[i] for i in closest], respondent, milliseconds)  # type: ignore[arg-type, misc]
 

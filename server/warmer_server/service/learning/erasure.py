@@ -21,7 +21,7 @@ def erase(backend: Backend, head: CatalogRecord, erasures: Mapping[str, str]) ->
     for entry in store.entries():
         if entry.batch and respondents.intersection(entry.lesson.respondents):
             upkeep.rewrite(backend, head, partial(_part_without, store, entry.name, respondents))
-    if backend.catalogs.is_current(head):
+    if backend.catalogs.latest(head):
         store.finish_erasures(erasures)
 
 

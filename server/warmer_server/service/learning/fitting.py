@@ -3,10 +3,12 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from warmer.errors import WarmerError
 from warmer.v1 import learning_pb2 as pb
 from warmer_server.engine.learning.fit import Evidence, fit
 from warmer_server.engine.learning.gate import Exposure
@@ -33,8 +35,8 @@ _MOST_ATTEMPTS = 3
 
 
 @dataclass
-class _Draft:
-    """What the head and the study will be."""
+class _State:
+    """The two records that a fit changes."""
 
     head: CatalogRecord
     study: StudyRecord
@@ -47,8 +49,6 @@ def refit(backend: Backend, head: CatalogRecord, tally: Tally) -> None:
     """
     store = backend.learning(head)
     tally.attempts, old = store.count("attempts"), store.study()
-    if (head := backend.catalogs.head(head.name)).incarnation != store.incarnation:
-        return
     draft = _without_unusable_models(head, old, tally)
     has_lost_model = draft.head.model_version != head.model_version
     is_asked = tally.learn_calls > old.tally.learn_calls
@@ -58,20 +58,21 @@ def refit(backend: Backend, head: CatalogRecord, tally: Tally) -> None:
         elif tally.attempts - old.tally.attempts > _MOST_ATTEMPTS:
             _log.error("giving up on a fit", extra={"catalog": head.name})
             draft.study.ClearField("report")
-            draft.study.inputs = ""
+            _note_fit(backend, draft.study, inputs="")
         elif head.settings.learn or is_asked or has_lost_model:
             _fit(backend, draft, stage)
         else:
             live = models.numbered(list(draft.study.models), head.model_version)
             draft.study.report.CopyFrom(pb.LearnReport(model=models.describe(live, head)))
             draft.study.inputs = ""
-        _save(backend, old, draft)
+        _save(backend, _State(head, old), draft)
 
 
-def _without_unusable_models(head: CatalogRecord, old: StudyRecord, tally: Tally) -> _Draft:
-    draft = _Draft(edited(head), StudyRecord())
+def _without_unusable_models(head: CatalogRecord, old: StudyRecord, tally: Tally) -> _State:
+    draft = _State(edited(head), StudyRecord())
     draft.study.CopyFrom(old)
-    draft.study.upload = head.upload
+    if old.upload != head.upload:
+        draft.study.upload, draft.study.turnover = head.upload, 0
     draft.study.tally.CopyFrom(tally)
     draft.study.tally.erasures.clear()
     if not models.restorable(head, old, tally):
@@ -87,7 +88,7 @@ def _inputs(head: CatalogRecord, tally: Tally) -> str:
     return f"{head.upload} {head.latest.number} {head.model_version} {tally.added} {tally.removed}"
 
 
-def _fit(backend: Backend, draft: _Draft, stage: Callable[[Bundle], str]) -> None:
+def _fit(backend: Backend, draft: _State, stage: Callable[[Bundle], str]) -> None:
     head, study, began = draft.head, draft.study, time.thread_time()
     log = Log.of(backend.learning(head).entries())
     given = _as_given(backend, head)
@@ -114,14 +115,26 @@ def _fit(backend: Backend, draft: _Draft, stage: Callable[[Bundle], str]) -> Non
         study.models.insert(0, record)
         del study.models[_MODELS_KEPT:]
         head.model_blob, head.model_version = record.blob, study.last_version
-        backend.views.build(head)
+        _index_ahead(backend, head)
     if head.model_version and head.item_count:
         screens = expected_screens(evidence, given.table.live, before, after, report.choices, rng)
         reports.add_screens(report, *screens)
     report.model.CopyFrom(models.describe(record, head))
     study.report.CopyFrom(report)
-    study.inputs = _inputs(head, study.tally)
-    study.fit_time, study.cpu_milliseconds = backend.now(), int(1000 * (time.thread_time() - began))
+    study.cpu_milliseconds = int(1000 * (time.thread_time() - began))
+    _note_fit(backend, study, _inputs(head, study.tally))
+
+
+def _note_fit(backend: Backend, study: StudyRecord, inputs: str) -> None:
+    study.inputs, study.fit_time = inputs, backend.now()
+    study.turnover = study.tally.added + study.tally.removed
+
+
+def _index_ahead(backend: Backend, fitted: CatalogRecord) -> None:
+    """Spares this server's workers the wait. The snapshot may have changed during the fit."""
+    with suppress(WarmerError):
+        if (head := backend.catalogs.head(fitted.name)).upload == fitted.upload:
+            backend.views.build(edited(head, model_blob=fitted.model_blob))
 
 
 def _as_given(backend: Backend, head: CatalogRecord) -> CatalogView:
@@ -136,16 +149,19 @@ def _load(backend: Backend, head: CatalogRecord) -> Model:
     return Model.from_arrays({name: array.whole() for name, array in arrays.items()})
 
 
-def _save(backend: Backend, old: StudyRecord, draft: _Draft) -> None:
+def _save(backend: Backend, old: _State, draft: _State) -> None:
     store, attempts = backend.learning(draft.head), Attempts("catalog", draft.head.name)
-    dropped = {model.blob for model in old.models} - {model.blob for model in draft.study.models}
+    dropped = {model.blob for model in old.study.models} - {
+        model.blob for model in draft.study.models
+    }
     commands = [store.saving(draft.study), *(("UNLINK", blob_key(draft.head, b)) for b in dropped)]
     learned = {n: getattr(draft.head, n) for n in ("model_blob", "model_version", "roster_blob")}
     while True:
         attempts.begin()
         head = backend.catalogs.head(draft.head.name)
         # After a replacement, a restoration or another's fit, the verdict is out of date.
-        if head.upload != draft.head.upload or store.study() != old:
+        is_same = (head.upload, head.model_version) == (old.head.upload, old.head.model_version)
+        if not is_same or store.study() != old.study:
             return
         if backend.catalogs.save(head, edited(head, **learned), commands):
             return

@@ -35,8 +35,7 @@ def restore_model(backend: Backend, caller: Caller, request: pb.RestoreModelRequ
             raise WarmerError(Reason.MODEL_NOT_FOUND, message)
         new = edited(head, model_blob=model.blob, model_version=request.version)
         # Or else a fit that was already due would take the restoration back within seconds.
-        study.tally.added, study.tally.removed = tally.added, tally.removed
-        study.fit_time = backend.now()
+        study.turnover, study.fit_time = tally.added + tally.removed, backend.now()
         if new == head or backend.catalogs.save(head, new, [store.saving(study)]):
             return describe(model, new)
 

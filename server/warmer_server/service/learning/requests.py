@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from typing import Literal
 
 from warmer.errors import Reason, WarmerError, quoted
 from warmer.v1 import learning_pb2 as pb
@@ -11,7 +10,7 @@ from warmer_server.service.backend import Backend
 from warmer_server.service.checks import bad_request
 from warmer_server.service.limits import Limit
 from warmer_server.store.blobs import rewritten
-from warmer_server.store.learning import nudge
+from warmer_server.store.learning import Counter, nudge
 from warmer_server.store.v1.records_pb2 import CatalogRecord
 
 _POLL_SECONDS = 0.05
@@ -34,12 +33,17 @@ def delete_respondent(
     return _ask(backend, head, "erase_calls")
 
 
-def _ask(
-    backend: Backend, head: CatalogRecord, calls: Literal["learn_calls", "erase_calls"]
-) -> Iterator[pb.LearnResponse]:
-    store = backend.learning(head)
-    ticket = store.count(calls)
+def _ask(backend: Backend, head: CatalogRecord, calls: Counter) -> Iterator[pb.LearnResponse]:
+    ticket = backend.learning(head).count(calls)
     nudge(backend.database, head.name)
+    return _wait(backend, head, calls, ticket)
+
+
+def _wait(
+    backend: Backend, head: CatalogRecord, calls: Counter, ticket: int
+) -> Iterator[pb.LearnResponse]:
+    """Until a fit has served the call that `ticket` numbers."""
+    store = backend.learning(head)
     while True:
         for _ in range(_POLLS_A_REPLY):
             time.sleep(_POLL_SECONDS)
@@ -49,8 +53,7 @@ def _ask(
                 yield pb.LearnResponse(report=study.report)
                 return
         # A failover can lose the request, and a deletion can take the catalog.
-        now = backend.catalogs.head(head.name)
-        if now.incarnation != head.incarnation or getattr(store.tally(), calls) < ticket:
+        if not backend.catalogs.latest(head) or getattr(store.tally(), calls) < ticket:
             raise rewritten(head)
         yield pb.LearnResponse()
 

@@ -1,10 +1,11 @@
 """The respondents as the last fit judged them."""
 
 from bisect import bisect_left
-from functools import lru_cache
 
 import numpy as np
+from cachetools.func import ttl_cache
 
+from warmer.errors import WarmerError
 from warmer.v1 import learning_pb2 as pb
 from warmer_server.engine.arrays import Arrays
 from warmer_server.service import paging
@@ -41,9 +42,10 @@ def list_respondents(
 
 def reliability_of(backend: Backend, head: CatalogRecord, respondent: str) -> float:
     """Strangers get the benefit of the doubt."""
-    if not (respondent and head.roster_blob):
-        return 1.0
-    names, roster = _roster(backend, head.name, head.incarnation, head.roster_blob)
+    try:
+        names, roster = _roster(backend, head.name, head.incarnation, head.roster_blob)
+    except WarmerError:
+        return 1.0  # The roster has just been superseded, which must not fail an answer.
     row = bisect_left(names, respondent)
     is_known = row < len(names) and names[row] == respondent
     return float(roster["reliability"][row]) if is_known else 1.0
@@ -67,7 +69,7 @@ def pack_roster(log: Log, trust: dict[int, float]) -> Arrays:
     }
 
 
-@lru_cache(maxsize=64)
+@ttl_cache(maxsize=256, ttl=120)
 def _roster(backend: Backend, name: str, incarnation: str, blob: str) -> tuple[Texts, Arrays]:
     catalog = CatalogRecord(name=name, incarnation=incarnation)
     arrays = backend.disk.get([blob], "whole", lambda: backend.blobs.read(catalog, blob))

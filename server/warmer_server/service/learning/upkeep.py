@@ -49,7 +49,7 @@ def trim(backend: Backend, head: CatalogRecord) -> None:
 def rewrite(backend: Backend, catalog: CatalogRecord, decide: Callable[[], Lessons]) -> bool:
     """Sets or removes the lessons that `decide` gives. False if the catalog has been deleted."""
     attempts = Attempts("the log of catalog", catalog.name)
-    while backend.catalogs.is_current(catalog):
+    while backend.catalogs.latest(catalog):
         attempts.begin()
         if backend.learning(catalog).rewrite(decide):
             return True

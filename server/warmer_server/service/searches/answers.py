@@ -126,11 +126,10 @@ def _vote(
 
 def _set_trust(backend: Backend, view: CatalogView, search: SearchRecord, vote: VoteRecord) -> None:
     """Only among other voices. Whoever searches alone is judged by that search's own answers."""
-    trust = reliability_of(backend, view.record, vote.respondent)
-    if trust < 1 and (
-        search.settings.votes > 1 or states.respondents_of(search) - {vote.respondent}
-    ):
-        vote.trust = trust
+    if not (vote.respondent and view.record.roster_blob):
+        return
+    if search.settings.votes > 1 or states.respondents_of(search) - {vote.respondent}:
+        vote.trust = reliability_of(backend, view.record, vote.respondent)
 
 
 def _is_repeat(vote: VoteRecord, query: QueryRecord) -> bool:

@@ -139,6 +139,7 @@ class StudyRecord(google.protobuf.message.Message):
     INPUTS_FIELD_NUMBER: builtins.int
     FIT_TIME_FIELD_NUMBER: builtins.int
     CPU_MILLISECONDS_FIELD_NUMBER: builtins.int
+    TURNOVER_FIELD_NUMBER: builtins.int
     last_version: builtins.int
     removed_before_models: builtins.int
     """The tally's `removed` before the first of the models. They saw nothing taken out until then."""
@@ -149,6 +150,8 @@ class StudyRecord(google.protobuf.message.Message):
     fit_time: builtins.int
     cpu_milliseconds: builtins.int
     """What it cost, indexing included."""
+    turnover: builtins.int
+    """The tally's `added` plus `removed` at the last fit or restoration. The next is due from there."""
     @property
     def models(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ModelRecord]:
         """Newest first."""
@@ -173,9 +176,10 @@ class StudyRecord(google.protobuf.message.Message):
         inputs: builtins.str = ...,
         fit_time: builtins.int = ...,
         cpu_milliseconds: builtins.int = ...,
+        turnover: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["report", b"report", "tally", b"tally"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cpu_milliseconds", b"cpu_milliseconds", "fit_time", b"fit_time", "inputs", b"inputs", "last_version", b"last_version", "models", b"models", "removed_before_models", b"removed_before_models", "report", b"report", "tally", b"tally", "upload", b"upload"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cpu_milliseconds", b"cpu_milliseconds", "fit_time", b"fit_time", "inputs", b"inputs", "last_version", b"last_version", "models", b"models", "removed_before_models", b"removed_before_models", "report", b"report", "tally", b"tally", "turnover", b"turnover", "upload", b"upload"]) -> None: ...
 
 global___StudyRecord = StudyRecord
 
