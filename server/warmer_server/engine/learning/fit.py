@@ -11,14 +11,12 @@ from warmer_server.engine.learning.choice import calibrate, gaps_between, gaps_i
 from warmer_server.engine.learning.comparisons import Comparisons, Finds
 from warmer_server.engine.learning.gate import Exposure, Gain
 from warmer_server.engine.learning.model import Model
-from warmer_server.engine.learning.placing import Site, score
-from warmer_server.engine.learning.respondents import Crowd, fair_weights, trust_of, voices
-from warmer_server.engine.spaces import Space, VectorSpace
+from warmer_server.engine.learning.placing import Site
+from warmer_server.engine.learning.respondents import fair_weights, trust_of, voices
+from warmer_server.engine.learning.tuning import Tuner
+from warmer_server.engine.spaces import BlankSpace, Space, VectorSpace
 
 _FEWEST_ROWS = 50
-# A target's misplacement misleads every answer of its search in the same way, so together they are
-# worth less than they seem one by one.
-_CAUTION = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +54,9 @@ def fit(evidence: Evidence, live: Model, exposure: Exposure, rng: np.random.Gene
     rows, finds = evidence.comparisons, evidence.finds
     groups, sizes = np.unique(np.concatenate([rows.group, finds.group]), return_counts=True)
     fresh = ~exposure.covers(groups)
-    wanted = np.clip(sizes.sum() / 25, 1000, 8000)
+    # Knowing nothing is easy to beat, so that takes fewer judges.
+    is_blank = isinstance(evidence.space, BlankSpace) and not live.moves_items
+    wanted = np.clip(sizes.sum() / (64 if is_blank else 16), 200, 8000)
     most = min(1, len(groups) / 4 / max(fresh.sum(), 1))
     spared = groups[fresh][gate.draw_groups(sizes[fresh], wanted, most, rng)]
     model, verdict, trust = live, Verdict(), dict[int, float]()
@@ -86,28 +86,15 @@ def _fit_answers(
 ) -> tuple[Model, dict[int, float]]:
     """The positions and noise that suit these picks best, and the trust that goes with them."""
     groups, sizes = np.unique(rows.group, return_counts=True)
-    tuning = np.isin(rows.group, groups[gate.draw_groups(sizes, 12_000, 0.15, rng)])
+    held = np.isin(rows.group, groups[gate.draw_groups(sizes, 12_000, 0.15, rng)])
     site = Site.of(space, rows, rng)
-    local = rows.renumbered(site.items)
-    train, tune, crowd = local[~tuning], local[tuning], Crowd.trusted(rows)
-
-    trials = []
-    for recipe in site.recipes:
-        used = crowd.weights
-        trials.append(site.attempt(recipe, train, used[~tuning], rng))
-        crowd = crowd.judged(rows, gaps_between(trials[-1].positions(), local))
-    weights = crowd.weights
-    scores = [score(trial.positions(), tune, weights[tuning]) for trial in trials]
-    best = trials[int(np.argmax(scores))]
-
-    given_gaps = gaps_in(space, rows[tuning])
-    noise, given_score = calibrate(given_gaps, tune.sizes, weights[tuning])
-    if not max(scores) > given_score:
-        return Model(noise=noise), crowd.named(rows)
-    blurs = best.blurs()[np.arange(len(site.items)).clip(max=len(best.offsets))]
-    noise, _ = calibrate(gaps_between(best.positions(), tune, blurs), tune.sizes, weights[tuning])
-    noise = noise._replace(sharpness=round(noise.sharpness * _CAUTION, 2))
-    return Model(site.finish(best, local, weights, rng), noise), crowd.named(rows)
+    tuner = Tuner(site.terrain, rows.renumbered(site.items), held, rng)
+    tests = rows[held]
+    noise, given_score = calibrate(gaps_in(space, tests), tests.sizes, tuner.weights)
+    trust = tuner.crowd.named(rows)
+    if tuner.score > given_score:
+        return Model(site.layout(tuner.members()), tuner.noise), trust
+    return Model(noise=noise), trust
 
 
 def _compare(

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from warmer_server.engine.arrays import Arrays, Floats, Slots
+from warmer_server.engine.learning.sphere import inverse_lengths
 from warmer_server.engine.policy import Noise
 from warmer_server.engine.spaces import Space, VectorSpace
 
@@ -66,10 +67,15 @@ class Layout:
     """(slots + 1, dimensions). The last row, of zeros, stands for every other item."""
     blurs: Floats
     """(slots + 1,): the expected squared error of each position."""
+    on_sphere: bool = False
 
     def place(self, points: Floats | None, slots: Slots) -> Floats:
         mapped = self.map.origin if points is None else self.map.at(points, np.arange(len(slots)))
-        return np.asarray(mapped + self.offsets[self._rows(slots)])
+        rows = self._rows(slots)
+        placed = mapped + self.offsets[rows]
+        if self.on_sphere:
+            placed *= inverse_lengths(placed) * np.sqrt(1 - self.blurs[rows, None].clip(max=1))
+        return np.asarray(placed)
 
     def blur(self, slots: Slots) -> Floats:
         return self.blurs[self._rows(slots)]
@@ -145,6 +151,7 @@ class Model:
         if layout := self.layout:
             arrays |= layout.map._asdict()
             arrays |= {"slots": layout.slots, "offsets": layout.offsets, "blurs": layout.blurs}
+            arrays |= {"on_sphere": np.array([layout.on_sphere], np.uint8)}
         return arrays
 
     @classmethod
@@ -152,7 +159,8 @@ class Model:
         layout = None
         if "offsets" in arrays:
             map_ = Map(*(arrays[name] for name in Map._fields))
-            layout = Layout(map_, arrays["slots"], arrays["offsets"], arrays["blurs"])
+            tables = arrays["slots"], arrays["offsets"], arrays["blurs"]
+            layout = Layout(map_, *tables, bool(arrays["on_sphere"][0]))
         return cls(
             layout,
             Noise(*arrays["noise"].tolist()) if "noise" in arrays else None,

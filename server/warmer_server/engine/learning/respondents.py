@@ -1,7 +1,7 @@
 """How far to believe each respondent, and how much say any one of them may have."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,10 +9,31 @@ from warmer_server.engine.arrays import Floats, Slots
 from warmer_server.engine.learning.choice import calibrate, chances
 from warmer_server.engine.learning.comparisons import ANONYMOUS, Codes, Comparisons
 
-# The kinds of respondent: how often each looks, and how often it clicks the first item unseen.
-_LOOKS = np.array([1.0, 0.5, 0.0, 0.5, 0.0])
-_CLICKS_FIRST = np.array([0.0, 0.0, 0.0, 0.5, 0.98])
-_USUAL_MIX = np.array([20.0, 1.0, 1.0, 0.2, 0.5])
+
+class _Kind(NamedTuple):
+    usual: float
+    """How common such respondents are, before a catalog has shown otherwise."""
+    looks: float
+    clicks_first: float = 0.0
+    reorders: bool = False
+    """Whether the pick was moved to the front afterwards, as in (anchor, closer, farther)."""
+
+    def chances(self, rows: Comparisons, looking: Floats) -> Floats:
+        at_random = (1 - self.looks - self.clicks_first) / rows.sizes
+        chances = self.looks * looking + self.clicks_first * rows.on_top + at_random
+        if self.reorders:
+            chances *= 0.98 * rows.sizes * rows.on_top + 0.02
+        return np.asarray(chances)
+
+
+_KINDS = (
+    _Kind(20, looks=1),
+    _Kind(5, looks=1, reorders=True),
+    _Kind(1, looks=0.5),
+    _Kind(0.2, looks=0.5, clicks_first=0.5),
+    _Kind(1, looks=0),
+    _Kind(0.5, looks=0, clicks_first=0.98),
+)
 _CAREFUL_LAPSE = 0.1
 _LEAST_TRUST = 1e-3
 
@@ -63,23 +84,16 @@ class Crowd:
         noise, _ = calibrate(gaps, rows.sizes, self.weights)
         looking = chances(gaps, rows.sizes, noise._replace(lapse=_CAREFUL_LAPSE))
         evidence = np.array(
-            [
-                np.bincount(
-                    self.voice,
-                    np.log(
-                        looks * looking + first * rows.on_top + (1 - looks - first) / rows.sizes
-                    ),
-                )
-                for looks, first in zip(_LOOKS, _CLICKS_FIRST, strict=True)
-            ]
+            [np.bincount(self.voice, np.log(kind.chances(rows, looking))) for kind in _KINDS]
         )
         likelihood = np.exp(evidence - evidence.max(axis=0))
-        mix = _USUAL_MIX
+        mix = usual = np.array([kind.usual for kind in _KINDS])
         for _ in range(10):
             kinds = likelihood * mix[:, None]
             kinds /= kinds.sum(axis=0)
-            mix = _USUAL_MIX + kinds.sum(axis=1)
-        return type(self)(self.voice, (_LOOKS @ kinds).clip(_LEAST_TRUST, 1).astype(np.float32))
+            mix = usual + kinds.sum(axis=1)
+        trust = np.array([kind.looks for kind in _KINDS]) @ kinds
+        return type(self)(self.voice, trust.clip(_LEAST_TRUST, 1).astype(np.float32))
 
     def named(self, rows: Comparisons) -> dict[int, float]:
         """The trust of each named respondent."""

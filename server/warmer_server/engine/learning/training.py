@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from warmer_server.engine.arrays import Floats, Slots
-from warmer_server.engine.learning.choice import slopes
+from warmer_server.engine.learning import sphere
+from warmer_server.engine.learning.choice import gaps_between, slopes
 from warmer_server.engine.learning.clumps import nearby_centres
 from warmer_server.engine.learning.comparisons import Comparisons
 from warmer_server.engine.learning.weights import Weights
@@ -22,18 +23,20 @@ BATCHES = 8
 _RATE = 0.2
 _WARM_UP = 3 * BATCHES
 _SCALE_RATE = 0.02
+_NORMALS = 1 << 18
 
 
 class Recipe(NamedTuple):
     """The settings that a fit cannot learn from the answers that it is fitted to."""
 
-    dimensions: int
-    temperature: float
+    dimensions: int = 32
+    temperature: float = 0.5
     """How much of their posterior variance the offsets are drawn with."""
-    thinning: float
+    thinning: float = 0.8
     """See `Weights.adapt_prior`."""
-    clumping: float
+    clumping: float = 0.2
     """How far an item is expected to lie from its mapped position towards the nearest clump."""
+    on_sphere: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +70,7 @@ class Trainer:
         self._scale_curvature = 0.0
         self._steps = 0
         # Drawing normals afresh would take longer than all the rest of a step.
-        self._normals = rng.standard_normal(self._offsets.mean.size + (1 << 17), np.float32)
+        self._normals = rng.standard_normal(_NORMALS, np.float32)
 
     @property
     def shared(self) -> Floats:
@@ -77,16 +80,27 @@ class Trainer:
     def offsets(self) -> Floats:
         return self._offsets.mean
 
-    def positions(self) -> Floats:
-        positions = self._terrain.features @ self.shared
-        positions[: len(self.offsets)] += self.offsets
+    @property
+    def doubts(self) -> Floats:
+        """The expected squared error of each offset, then that of an item with none."""
+        variances = np.append(self._offsets.variance.sum(axis=1), self._offsets.prior.sum())
+        return np.asarray(self.recipe.temperature * variances, np.float32)
+
+    def positions(self, count: int | None = None) -> Floats:
+        """Of the first so many items, before they are put on any sphere."""
+        positions = self._terrain.features[:count] @ self.shared
+        positions[: len(self.offsets)] += self.offsets[:count]
         return positions
 
-    def blurs(self) -> Floats:
-        """The expected squared error of each item with an offset, then that of any other."""
-        own = np.append(self._offsets.variance.sum(axis=1), self._offsets.prior.sum())
-        doubt = np.concatenate([self._straight.variance, self._curved.variance]).sum(axis=1)
-        return np.asarray(own + np.square(self._terrain.features[:4096]).mean(axis=0) @ doubt)
+    def gaps(self, rows: Comparisons) -> Floats:
+        """The squared distances to expect."""
+        points = self.positions()
+        blurs = self.doubts[np.arange(len(points)).clip(max=len(self.offsets))]
+        if self.recipe.on_sphere:
+            scales = sphere.inverse_lengths(points, blurs)
+            points *= scales
+            blurs *= scales[:, 0] ** 2
+        return gaps_between(points, rows, blurs)
 
     def train(self, rows: Comparisons, weights: Floats, steps: int) -> None:
         """Carries on from where it stands, and ends at the average of the later steps."""
@@ -116,10 +130,15 @@ class Trainer:
         features = self._terrain.features.take(batch.items, axis=0)
         own = batch.items[: np.searchsorted(batch.items, len(self.offsets))]
         points = features @ self.shared
-        normals = self._normals[self._rng.integers(1 << 17) :]
+        normals = self._normals[self._rng.integers(_NORMALS // 2) :]
         self._offsets.add_draws(points, own, normals, self.recipe.temperature)
-
+        if self.recipe.on_sphere:
+            scales = sphere.inverse_lengths(points)
+            points *= scales
         slope = slopes(points, batch.rows, batch.weights, self._noise)
+        if self.recipe.on_sphere:
+            sphere.pull_back(points, scales, slope.points)
+
         on_shared = features.T @ slope.points
         on_offsets = np.zeros_like(self.offsets)
         on_offsets[own] = slope.points[: len(own)]

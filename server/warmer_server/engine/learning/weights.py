@@ -32,7 +32,7 @@ class Weights:
         return np.asarray(1 / (self._curvature + 1 / self.prior), np.float32)
 
     def add_draws(self, points: Floats, rows: Slots, normals: Floats, temperature: float) -> None:
-        """Adds a draw of these rows to the first of the points."""
+        """Adds a draw of these rows to the first points, and a draw from the prior to the rest."""
         pull = np.reciprocal(self.prior)
         _add_draws(points, rows, self.mean, self._curvature, pull, normals, temperature)
 
@@ -93,8 +93,13 @@ def _add_draws(
     normals: Floats,
     temperature: float,
 ) -> None:
-    for i in range(len(rows)):
-        row, normal = rows[i], normals[i * len(pull) :]
-        for j in range(len(pull)):
-            deviation = np.sqrt(np.float32(temperature) / (curvature[row, j] + pull[j]))
-            points[i, j] += mean[row, j] + deviation * normal[j]
+    for i in range(len(points)):
+        normal = normals[i * len(pull) % (len(normals) - len(pull)) :]
+        if i < len(rows):
+            row = rows[i]
+            for j in range(len(pull)):
+                deviation = np.sqrt(np.float32(temperature) / (curvature[row, j] + pull[j]))
+                points[i, j] += mean[row, j] + deviation * normal[j]
+        else:
+            for j in range(len(pull)):
+                points[i, j] += np.sqrt(np.float32(temperature) / pull[j]) * normal[j]
