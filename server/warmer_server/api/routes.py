@@ -9,7 +9,7 @@ from warmer.v1 import catalog_pb2, learning_pb2, search_pb2
 from warmer_server.service.access import Caller
 from warmer_server.service.backend import Backend
 from warmer_server.service.catalogs import changes, export, inspection, settings, upload
-from warmer_server.service.learning import comparisons, models, requests, roster
+from warmer_server.service.learning import comparisons, models, questions, requests, roster
 from warmer_server.service.searches import answers, lifecycle, listing
 
 UseCase = Callable[[Backend, Caller, Any], Any]
@@ -39,7 +39,7 @@ ROUTES: Mapping[ServiceDescriptor, Mapping[str, UseCase]] = {
         "DeleteItems": changes.delete_items,
     },
     learning_pb2.DESCRIPTOR.services_by_name["LearningService"]: {
-        "GetQuestions": comparisons.get_questions,
+        "GetQuestions": questions.get_questions,
         "AddComparisons": comparisons.add_comparisons,
         "Learn": requests.learn,
         "ListModels": models.list_models,

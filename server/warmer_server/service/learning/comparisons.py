@@ -1,82 +1,45 @@
-"""Handing out questions, and taking comparisons in."""
+"""Taking in a batch of comparisons, whole or not at all."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections import Counter
+from collections.abc import Iterator
 from itertools import chain, islice
 
-import numpy as np
-
-from warmer.errors import BadItemError, Reason, WarmerError, quoted
+from warmer.errors import BadItemError, Reason, WarmerError
 from warmer.v1 import learning_pb2 as pb
-from warmer.v1.items_pb2 import Item
-from warmer_server.engine.learning.questions import choose_questions
-from warmer_server.service import checks, paging
+from warmer_server.service import checks
 from warmer_server.service.access import Caller
 from warmer_server.service.backend import Backend
 from warmer_server.service.learning.lessons import UNTIMED, Answer, lesson_of_batch
-from warmer_server.service.learning.reports import USUAL_CHOICES
 from warmer_server.service.limits import Limit, Limits
+from warmer_server.service.searches.settings import MOST_CHOICES
+from warmer_server.service.views.table import ItemTable
 from warmer_server.store.blobs import rewritten
 
-_MOST_QUESTIONS = 10_000
-_MOST_CHOICES = 16
+# A batch is cut up in the same way however it was sent, so that its digest is the same.
 _PART_ROWS = 2048
-
-
-def get_questions(
-    backend: Backend, caller: Caller, request: pb.GetQuestionsRequest
-) -> pb.GetQuestionsResponse:
-    choices = request.choices if request.HasField("choices") else USUAL_CHOICES
-    checks.check_range("count", request.count, 1, _MOST_QUESTIONS)
-    checks.check_range("choices", choices, 2, _MOST_CHOICES)
-    view = backend.views.recent(request.catalog)
-    items = np.flatnonzero(view.table.live)
-    if len(items) < 3:
-        message = (
-            f"a question needs 3 items, and catalog {quoted(request.catalog)} has {len(items)}"
-        )
-        raise WarmerError(Reason.CATALOG_EMPTY, message)
-    rng = np.random.default_rng(request.seed if request.HasField("seed") else None)
-    choices = min(choices, len(items) - 1)
-    anchors, screens = choose_questions(view.positions.space, items, request.count, choices, rng)
-
-    @cache
-    def item(slot: int) -> Item:
-        return Item(id=view.table.id_of(slot), metadata_json=view.public_metadata(slot))
-
-    reply, size = pb.GetQuestionsResponse(), 0
-    for anchor, shown in zip(anchors.tolist(), screens.tolist(), strict=True):
-        size += reply.questions.add(anchor=item(anchor), items=map(item, shown)).ByteSize()
-        if size > paging.PAGE_BYTES:
-            break
-    return reply
+_MOST_IDS_HELD = 200_000
 
 
 def add_comparisons(
     backend: Backend, caller: Caller, requests: Iterator[pb.AddComparisonsRequest]
 ) -> pb.AddComparisonsResponse:
-    if (first := next(requests, None)) is None:
-        raise checks.bad_request("a batch needs a first message, which names its catalog")
+    first = next(requests)
     request_id, total = checks.request_id(first.request_id), first.total or len(first.comparisons)
     backend.limits.check(Limit.LOG_PICKS, total, "the batch")
     head, view = backend.views.with_head(first.catalog)
-    store = backend.learning(head)
+    store, reader = backend.learning(head), _Reader(view.table, backend.limits)
     comparisons = chain.from_iterable(each.comparisons for each in chain([first], requests))
-    read = partial(_answer, cache(view.table.slot_of), backend.limits)
-    answers = (read(row, comparison) for row, comparison in enumerate(comparisons))
     with store.staging() as stage:
-        parts, rows, content = [], 0, hashlib.sha256()
-        while some := list(islice(answers, _PART_ROWS)):
-            lesson = lesson_of_batch(some)
+        parts, rows, picks, content = [], 0, 0, hashlib.sha256()
+        while some := list(islice(comparisons, _PART_ROWS)):
+            lesson = lesson_of_batch(reader.read(some, rows))
+            backend.limits.check(Limit.LOG_PICKS, picks := picks + lesson.picks, "the batch")
             content.update(lesson.SerializeToString(deterministic=True))
             parts.append(stage(lesson, rows))
             rows += len(some)
-            backend.limits.check(Limit.LOG_PICKS, sum(part.size for part in parts), "the batch")
         if rows != total:
-            message = (
-                f"the batch has {rows:,} comparisons, not {total:,} (its total); none was kept"
-            )
+            message = f"the batch has {rows:,} comparisons, not {total:,} (its total); none is kept"
             raise WarmerError(Reason.UPLOAD_INCOMPLETE, message)
         batch, digest = request_id or content.hexdigest()[:32], content.digest()[:16]
         if not backend.catalogs.latest(head):
@@ -91,38 +54,52 @@ def add_comparisons(
     raise rewritten(head)
 
 
-def _answer(
-    slot_of: Callable[[str], int | None], limits: Limits, row: int, comparison: pb.Comparison
-) -> Answer:
-    ids, closest = [comparison.anchor, *comparison.shown], comparison.closest[:]
-    slots = dict(zip(ids, map(slot_of, ids), strict=True))
-    if None in slots.values():
-        unknown = next(item_id for item_id in ids if slots[item_id] is None)
-        raise BadItemError(row, unknown, "the catalog has no such item")
-    if len(slots) < len(ids):
-        raise BadItemError(row, _repeated(ids), "it is twice among the anchor and the items shown")
-    if not 2 <= len(ids) - 1 <= _MOST_CHOICES:
-        problem = f"a comparison shows 2 to {_MOST_CHOICES} items, and this has {len(ids) - 1}"
-        raise BadItemError(row, ids[0], problem)
-    if not closest:
-        raise BadItemError(row, ids[0], "the comparison names no closest item")
-    if len(set(closest)) < len(closest):
-        raise BadItemError(row, _repeated(closest), "it is picked twice")
-    for item_id in closest:
-        if item_id not in slots or item_id == ids[0]:
-            raise BadItemError(row, item_id, "it is picked, but is not among the items shown")
-    milliseconds = UNTIMED
-    try:
-        if respondent := comparison.respondent:
-            limits.check(Limit.ID_BYTES, len(respondent.encode()), "respondent")
-        if comparison.HasField("time_taken"):
-            milliseconds = checks.milliseconds("time_taken", comparison.time_taken, least=0)
-    except WarmerError as error:
-        raise BadItemError(row, ids[0], error.message) from None
-    anchor, *shown = slots.values()
-    return Answer(anchor, shown, [slots[i] for i in closest], respondent, milliseconds)  # type: ignore[arg-type, misc]
+class _Reader:
+    """Checks comparisons, and turns their ids into slots."""
+
+    def __init__(self, table: ItemTable, limits: Limits) -> None:
+        self._table = table
+        self._limits = limits
+        self._slots: dict[str, int] = {}
+
+    def read(self, comparisons: list[pb.Comparison], first_row: int) -> list[Answer]:
+        named = [[comparison.anchor, *comparison.shown[:]] for comparison in comparisons]
+        if len(self._slots) > _MOST_IDS_HELD:
+            self._slots.clear()
+        new = list(set(chain.from_iterable(named)).difference(self._slots))
+        self._slots.update(zip(new, self._table.find(new), strict=True))
+        rows = range(first_row, first_row + len(named))
+        return list(map(self._answer, rows, named, comparisons))
+
+    def _answer(self, row: int, ids: list[str], comparison: pb.Comparison) -> Answer:
+        """`ids` holds the anchor, and then the items shown."""
+        slots, closest = list(map(self._slots.__getitem__, ids)), comparison.closest[:]
+        if -1 in slots:
+            raise BadItemError(row, ids[slots.index(-1)], "the catalog has no such item")
+        if len(set(slots)) < len(slots):
+            raise BadItemError(row, _repeated(ids), "it is twice among the anchor and those shown")
+        if not 2 <= len(ids) - 1 <= MOST_CHOICES:
+            problem = f"a comparison shows 2 to {MOST_CHOICES} items, and this has {len(ids) - 1}"
+            raise BadItemError(row, ids[0], problem)
+        if not closest:
+            raise BadItemError(row, ids[0], "the comparison names no closest item")
+        if len(set(closest)) < len(closest):
+            raise BadItemError(row, _repeated(closest), "it is picked twice")
+        picks = []
+        for item_id in closest:
+            if item_id == ids[0] or item_id not in ids:
+                raise BadItemError(row, item_id, "it is picked, but is not among the items shown")
+            picks.append(self._slots[item_id])
+        milliseconds = UNTIMED
+        try:
+            if respondent := comparison.respondent:
+                self._limits.check(Limit.ID_BYTES, len(respondent.encode()), "respondent")
+            if comparison.HasField("time_taken"):
+                milliseconds = checks.milliseconds("time_taken", comparison.time_taken, least=0)
+        except WarmerError as error:
+            raise BadItemError(row, ids[0], error.message) from None
+        return Answer(slots[0], slots[1:], picks, respondent, milliseconds)
 
 
 def _repeated(ids: list[str]) -> str:
-    seen: set[str] = set()
-    return next(item_id for item_id in ids if item_id in seen or seen.add(item_id))  # type: ignore[func-returns-value]
+    return Counter(ids).most_common(1)[0][0]

@@ -6,8 +6,7 @@ from warmer.v1 import learning_pb2 as pb
 from warmer_server.engine.analysis.forecast import Estimate
 from warmer_server.engine.learning.fit import Evidence, Fit
 from warmer_server.engine.learning.model import Model
-
-USUAL_CHOICES = 8
+from warmer_server.service.learning.questions import USUAL_CHOICES
 
 
 def of_fit(outcome: Fit, evidence: Evidence, cpu_seconds: float) -> pb.LearnReport:

@@ -20,7 +20,7 @@ from warmer_server.service.views.view import CatalogView
 
 Settings = pb.StartSearchRequest
 
-_MOST_CHOICES = 16
+MOST_CHOICES = 16
 _NEAREST_SCREENS = 200
 _TTL_SECONDS = 86_400
 
@@ -71,7 +71,7 @@ def check_new(settings: Settings, view: CatalogView, limits: Limits) -> None:
 
 def check_changeable(settings: Settings, view: CatalogView, limits: Limits) -> None:
     """Checks the settings that UpdateSearch can change."""
-    check_range("choices", settings.choices, 2, _MOST_CHOICES)
+    check_range("choices", settings.choices, 2, MOST_CHOICES)
     limits.check(Limit.VOTES, settings.votes, "votes")
     check_range("votes", settings.votes, 1, limits[Limit.VOTES])
     check_filters(settings.where, settings.exclude, limits)
