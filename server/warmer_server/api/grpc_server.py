@@ -33,6 +33,7 @@ class GrpcServer(grpc.ServerInterceptor):
         self._gate = gate
         self._stalls = Stalls(limits)
         self._health = health.HealthServicer()
+        self._was_healthy: bool | None = None
         # Health and reflection have threads of their own, so that a busy server still looks alive.
         self._discovery = Lane(_DISCOVERY_THREADS, Limit.CALLS, Limits())
         self._server = grpc.server(self._discovery, interceptors=[self], options=_options(limits))
@@ -49,7 +50,9 @@ class GrpcServer(grpc.ServerInterceptor):
         self._server.start()
 
     def report_health(self, is_healthy: bool) -> None:
-        reply = health_pb2.HealthCheckResponse
+        if is_healthy == self._was_healthy:
+            return  # Each setting is sent to every watcher.
+        self._was_healthy, reply = is_healthy, health_pb2.HealthCheckResponse
         for name in (health.OVERALL_HEALTH, *_SERVICES):
             self._health.set(name, reply.SERVING if is_healthy else reply.NOT_SERVING)
 
@@ -128,6 +131,8 @@ def _options(limits: Limits) -> list[tuple[str, int]]:
         "grpc.max_receive_message_length": 4 * limits[Limit.MESSAGE_BYTES],
         "grpc.max_allowed_incoming_connections": limits[Limit.CONNECTIONS],
         "grpc.server_handshake_timeout_ms": 1000 * limits[Limit.REQUEST_SECONDS],
+        # A client looks for new replicas only when a connection ends. Its calls still finish.
+        "grpc.max_connection_age_ms": 300_000,
     }
     return [(name, min(amount, 2**31 - 1)) for name, amount in amounts.items()]
 

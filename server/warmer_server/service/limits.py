@@ -27,7 +27,7 @@ class Limit(Enum):
     OPEN_SEARCHES = 1_000_000, "open searches in a catalog"
     LOG_PICKS = 2_000_000, "picks in the log that a catalog learns from"
     MESSAGE_BYTES = 4 << 20, "bytes in a request's message"
-    CONNECTIONS = 10_000, "gRPC connections to a worker"
+    CONNECTIONS = 10_000, "connections to a worker"
     CALLS = 1024, "calls in flight at a worker"
     LONG_CALLS = 64, "uploads, exports, inspections and fits in flight at a worker"
     QUEUE_MS = 2000, "milliseconds that a call waits for its turn"

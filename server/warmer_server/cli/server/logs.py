@@ -20,7 +20,7 @@ class Logs:
     def start(self) -> None:
         """Each process calls this. Libraries say only what is wrong: their detail holds secrets."""
         handler = logging.StreamHandler()
-        handler.setFormatter(_json_formatter() if self.format == "json" else _TextFormatter())
+        handler.setFormatter(_json_formatter() if self.format == "json" else TextFormatter())
         handler.setLevel(self.level.upper())
         logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
         logging.captureWarnings(True)
@@ -54,7 +54,7 @@ def _json_formatter() -> logging.Formatter:
     )
 
 
-class _TextFormatter(logging.Formatter):
+class TextFormatter(logging.Formatter):
     """Nothing that a user wrote can act on the terminal, or pass for a line of the log."""
 
     def format(self, record: logging.LogRecord) -> str:
