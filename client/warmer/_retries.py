@@ -13,6 +13,8 @@ from warmer.errors import ERROR_DOMAIN, BadItemError, Reason, WarmerError
 _SLOW_TIMEOUT = 3600.0
 _PAUSES = (0.02, 0.1, 0.25, 0.5, 1.0, 1.0, 2.0, 2.0)
 _PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.ABORTED)
+# A failover or a load can outlast those pauses, and the address is known to be right.
+_WORTH_THE_WAIT = (Reason.STORE_UNAVAILABLE, Reason.CATALOG_LOADING)
 
 
 class Attempts:
@@ -22,6 +24,7 @@ class Attempts:
         self._call = call
         self._address = address
         self._deadline = time.monotonic() + (max(timeout, _SLOW_TIMEOUT) if call.slow else timeout)
+        self._end_of_patience = time.monotonic() + timeout
         self._failures = 0
 
     @property
@@ -38,8 +41,9 @@ class Attempts:
         if self._call.deletes and self._failures and error.code == grpc.StatusCode.NOT_FOUND:
             return None
         will_pass = error.code in _PASSING or error.reason == Reason.OVERLOADED
-        if will_pass and self._failures < len(_PAUSES):
-            pause = _PAUSES[self._failures] * random.uniform(0.5, 1.5)
+        is_patient = error.reason in _WORTH_THE_WAIT and time.monotonic() < self._end_of_patience
+        if is_patient or (will_pass and self._failures < len(_PAUSES)):
+            pause = _PAUSES[min(self._failures, len(_PAUSES) - 1)] * random.uniform(0.5, 1.5)
             self._failures += 1
             if pause < self.time_left:
                 return pause

@@ -25,9 +25,10 @@ class Proxy:
         self.cut()
         _hang_up(self._listener)
 
-    def lose_reply(self, to=b"", containing=b""):
+    def lose_reply(self, to=b"", containing=b"", then=lambda: None):
         """Hangs up in place of the next such reply. Gives an event that is set once it has."""
-        self._trap = (to, containing, sprung := threading.Event())
+        sprung = threading.Event()
+        self._trap = (to, containing, lambda: (then(), sprung.set()))
         return sprung
 
     def cut(self):
@@ -61,7 +62,7 @@ class Proxy:
     def _springs(self, request, reply):
         if (trap := self._trap) and trap[0] in request and trap[1] in reply:
             self._trap = None
-            trap[2].set()
+            trap[2]()
             return True
         return False
 

@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 def backup(path: Path, store: StoreChoice) -> None:
     """Copy every catalog, search and model to a file. Servers may keep running."""
     from warmer_server.store.backup import back_up
+    from warmer_server.store.embedded import has_been_used
 
-    if store.redis_url is None and not store.data_dir.exists():
+    if store.redis_url is None and not has_been_used(store.data_dir):
         raise click.ClickException(f"there is no data in {store.data_dir}")
     with _opened(store) as database:
         back_up(database, path)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from warmer_server.jobs import cleaning, compacting, learning
 from warmer_server.service.backend import Backend
+from warmer_server.store.topologies import REDIS_ERRORS
 
 _log = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ def start_jobs(backend: Backend, stopping: threading.Event) -> None:
         while not stopping.wait(seconds):
             try:
                 job(backend)
+            except REDIS_ERRORS as error:
+                _log.warning("%s is waiting for Redis: %s", job.__name__, error)
             except Exception:
                 _log.exception("%s failed, and will run again", job.__name__)
 

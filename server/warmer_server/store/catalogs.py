@@ -13,6 +13,9 @@ from warmer_server.store.v1.records_pb2 import CatalogRecord, Change, ChangeMark
 
 _BATCH = 500
 
+# Even a full Redis takes this, since deleting a catalog is the way to make room.
+_ZADD = "#!lua flags=allow-oom\nredis.call('ZADD', KEYS[1], ARGV[1], ARGV[2])"
+
 
 class CatalogStore:
     def __init__(self, database: Database) -> None:
@@ -71,6 +74,10 @@ class CatalogStore:
             self._list(new.name)
         return saved
 
+    def confirm(self, head: CatalogRecord) -> bool:
+        """Whether the head is as it was read. Ask before replying to a call with no write."""
+        return self._database.confirm(keys.catalog_head(head.name), head.SerializeToString())
+
     def append(self, old: CatalogRecord, new: CatalogRecord, change: Change) -> bool:
         """Saves the head together with the change that led to it."""
         change.previous.CopyFrom(old.latest)
@@ -102,7 +109,7 @@ class CatalogStore:
 
     def delete(self, head: CatalogRecord, now: int) -> bool:
         """Drops the head and its snapshot now, and leaves the rest in the trash."""
-        self._redis.zadd(keys.TRASH, {f"{head.incarnation}:{head.name}": now})
+        self._database.write(_ZADD, [keys.TRASH], [now, f"{head.incarnation}:{head.name}"])
         owned = [_log_key(head), *(blob_key(head, blob) for blob in blobs_of(head))]
         unlinks: list[Command] = [("UNLINK", key) for key in owned]
         stored = head.SerializeToString()
@@ -128,7 +135,7 @@ class CatalogStore:
         self._redis.zrem(keys.TRASH, f"{deleted.incarnation}:{deleted.name}")
 
     def _list(self, name: str) -> None:
-        self._redis.zadd(keys.CATALOG_NAMES, {name: 0})
+        self._database.write(_ZADD, [keys.CATALOG_NAMES], [0, name])
 
     def _trimming(self, head: CatalogRecord) -> Iterator[Command]:
         numbers = (n for n in self._redis.hkeys(_log_key(head)) if int(n) <= head.snapshot.number)

@@ -17,6 +17,13 @@ Command = tuple[str, str, *tuple[Argument, ...]]
 """A Redis command: its name, its one key, and its other arguments."""
 
 _SWAP = (files(__package__) / "swap.lua").read_text()
+# Only a write shows that the replicas still follow this primary. This one leaves no trace.
+_CONFIRM = """#!lua flags=allow-oom
+local current = redis.call("GET", KEYS[1])
+redis.call("SET", KEYS[2], "")
+redis.call("DEL", KEYS[2])
+return (current and redis.sha1hex(current) or "") == ARGV[1]
+"""
 _LEASE_SECONDS = 10.0
 
 
@@ -35,7 +42,9 @@ class Database:
         self.redis = self.topology.client
 
     def is_reachable(self) -> bool:
+        """Also notices a failover, which a worker that only reads otherwise might not."""
         try:
+            self._witnesses(keys.FORMAT)
             self.redis.exists(keys.FORMAT)
         except REDIS_ERRORS:
             return False
@@ -47,18 +56,19 @@ class Database:
         The script must be safe to run twice. It is sent whole, so no Redis can have forgotten it.
         """
         run = ("EVAL", script, len(touched), *touched, *arguments)
-        primary = self.topology.primary_of(touched[0])
-        try:
-            replicas = self.url.wait_replicas
-            replicas = self.topology.heirs(primary) if replicas is None else replicas
-            if replicas or self.url.wait_aof:
-                return self._confirmed(primary, run, replicas)
-        except redis.RedisError:
-            if primary is not self.redis:
-                # A cluster's client learns that a slot has moved only from a command of its own.
-                self.redis.exists(touched[0])
-            raise
-        return self.redis.execute_command(*run)
+        if (replicas := self._witnesses(touched[0])) is None:
+            return self.redis.execute_command(*run)
+        with self._primary_of(touched[0]) as primary:
+            return self._witnessed(primary, run, replicas)
+
+    def confirm(self, key: str, stored: bytes | None) -> bool:
+        """Whether `key` still holds what was read, as surely as if this call had written it.
+
+        What is read may be a write that the replicas lack, or come from a deposed primary.
+        """
+        if self._witnesses(key) is None:
+            return bool(self.redis.get(key) == stored)
+        return bool(self.write(_CONFIRM, [key, f"{key}:probe"], [_digest(stored)]))
 
     def swap(
         self,
@@ -73,11 +83,7 @@ class Database:
         None stands for no value. Every key must have the same tag.
         """
         touched = [key, *requires]
-        arguments: list[Argument] = [
-            hashlib.sha1(old, usedforsecurity=False).hexdigest() if old else "",
-            new or b"",
-            len(requires),
-        ]
+        arguments: list[Argument] = [_digest(old), new or b"", len(requires)]
         for name, command_key, *rest in also:
             touched.append(command_key)
             arguments += [name, len(rest), *rest]
@@ -112,7 +118,25 @@ class Database:
             with suppress(*REDIS_ERRORS):
                 lock.release()
 
-    def _confirmed(self, primary: Any, command: Sequence[Argument], replicas: int) -> Any:
+    def _witnesses(self, key: str) -> int | None:
+        """How many replicas a write to this key waits for, or None if it waits for nothing."""
+        with self._primary_of(key) as primary:
+            heirs = self.topology.heirs(primary)
+        replicas = heirs if self.url.wait_replicas is None else self.url.wait_replicas
+        return replicas if replicas or self.url.wait_aof else None
+
+    @contextmanager
+    def _primary_of(self, key: str) -> Iterator[Any]:
+        primary = self.topology.primary_of(key)
+        try:
+            yield primary
+        except redis.RedisError:
+            if primary is not self.redis:
+                # A cluster's client learns that a slot has moved only from a command of its own.
+                self.redis.exists(key)
+            raise
+
+    def _witnessed(self, primary: Any, command: Sequence[Argument], replicas: int) -> Any:
         """WAIT speaks only for its own connection's writes, so the two go out together."""
         patience = int(self.url.timeout * 1000 / 2)
         wait = ("WAITAOF", 1) if self.url.wait_aof else ("WAIT",)
@@ -123,6 +147,10 @@ class Database:
         if copies < replicas:
             raise UnconfirmedError(f"only {copies} of {replicas} replicas confirmed the write")
         return result
+
+
+def _digest(stored: bytes | None) -> str:
+    return hashlib.sha1(stored, usedforsecurity=False).hexdigest() if stored else ""
 
 
 def _pipelined(client: Any, commands: Iterable[Sequence[Argument]]) -> list[Any]:

@@ -41,7 +41,7 @@ def parse(text: str) -> RedisUrl:
     if url.fragment or (url.scheme != "unix" and "@" in url.path + url.query):
         raise _misquoted()
     transport, _, topology = url.scheme.partition("+")
-    options = dict(parse_qsl(url.query.replace("+", "%2B")))
+    options = dict(parse_qsl(url.query.replace("+", "%2B"), keep_blank_values=True))
     known = [*_OPTIONS, *_TLS_OPTIONS * (transport == "rediss")]
     known += _SENTINEL_OPTIONS * (topology == "sentinel")
     if not set(options) <= set(known):
@@ -65,6 +65,8 @@ def parse(text: str) -> RedisUrl:
         if not service:
             raise ValueError("the URL must name the primary, as in redis+sentinel://HOST/NAME")
     if database := _number("the database", path or options.get("db", "0")):
+        if topology == "cluster":
+            raise ValueError("a cluster has only database 0")
         connection["db"] = database
     if options.get("wait_aof", "no") not in ("yes", "no"):
         raise ValueError("wait_aof must be yes or no")

@@ -60,13 +60,11 @@ class SearchStore:
         key = keys.search(record.id)
         return self._database.swap(key, search.stored, record.SerializeToString(), commands)
 
-    def confirm(self, search: Loaded) -> bool:
-        """Writes the record back as it was read, unless it has changed since.
-
-        The call that wrote it may have failed before the replicas had it, so a repeat of that
-        call must wait for them too.
-        """
-        return self._database.swap(keys.search(search.record.id), search.stored, search.stored)
+    def confirm(self, search_id: str, stored: bytes | None) -> bool:
+        """Whether the search is as it was read. Ask before replying to a call with no write."""
+        return not _ID.fullmatch(search_id) or self._database.confirm(
+            keys.search(search_id), stored
+        )
 
     def delete(self, search: Loaded) -> bool:
         """Deletes the record, unless it has changed since it was read."""

@@ -80,8 +80,8 @@ def supervise(options: ServerOptions, stopping: threading.Event) -> None:
         also = f" and {scheme}://{http_address}/" if http_address else ""
         click.echo(f"Warmer is listening on {address}{also} with {where}")
         while not stopping.wait(_CHECK_SECONDS):
-            if embedded and embedded.revive():
-                _log.warning("the embedded store ended; starting it again")
+            if embedded:
+                embedded.revive()
             options.access.keys.refresh()  # So that no new worker inherits a revoked key.
             for child in family:
                 child.revive()

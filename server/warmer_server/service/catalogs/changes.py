@@ -45,7 +45,9 @@ def _apply(backend: Backend, name: str, change_for: Callable[[CatalogView], Chan
         head, view = backend.views.with_head(name)
         change = change_for(view)
         if not change.slots:
-            return describe(head)
+            if backend.catalogs.confirm(head):
+                return describe(head)
+            continue
         were_live = sum(_is_live(view.table, slot) for slot in change.slots)
         are_live = 0 if change.deleted else len(change.slots)
         count = head.item_count - were_live + are_live

@@ -24,7 +24,7 @@ def upload_catalog(
 ) -> pb.Catalog:
     header = _header(parts)
     existing = backend.catalogs.find(header.name)
-    if existing and _is_repeat(header, existing):
+    if existing and _is_repeat(header, existing) and backend.catalogs.confirm(existing):
         return describe(existing)
     settings_after(existing, header.settings, backend.limits)
     metric = header.metric or (existing and existing.metric) or pb.METRIC_EUCLIDEAN
@@ -83,7 +83,7 @@ def _publish(backend: Backend, header: Header, spool: Spool) -> CatalogRecord | 
     """Stages the snapshot, indexes it, and swaps it in. None if its slots went out of date."""
     existing = backend.catalogs.find(header.name)
     if existing and _is_repeat(header, existing):
-        return existing
+        return existing if backend.catalogs.confirm(existing) else None
     old = backend.views.current(header.name) if existing else None
     snapshot = Snapshot(backend, spool, old)
     new = CatalogRecord(

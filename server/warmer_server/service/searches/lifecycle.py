@@ -35,7 +35,7 @@ def start_search(backend: Backend, caller: Caller, request: pb.StartSearchReques
             if earlier.record.request_digest != digest:
                 message = "this request_id started a search with other settings; use a new UUID"
                 raise WarmerError(Reason.REQUEST_ID_REUSED, message)
-            if backend.searches.confirm(earlier):
+            if backend.searches.confirm(search_id, earlier.stored):
                 return reply(earlier.record, view, backend.now())
             continue
         if earlier:

@@ -17,10 +17,21 @@ from warmer_server.store.v1.records_pb2 import SearchRecord
 Edit = Callable[[SearchRecord, CatalogView], bool]
 """Changes a search in place and returns True, or returns False if there is nothing to do."""
 
+# A caller acts on these, so a failover must not leave them untrue.
+_BY_STATE = (
+    Reason.QUERY_NOT_FOUND,
+    Reason.ANSWER_CONFLICT,
+    Reason.NOT_LAST_ANSWER,
+    Reason.SEARCH_ENDED,
+    Reason.SEARCH_EXPIRED,
+)
+
 
 def load(backend: Backend, caller: Caller, search_id: str) -> tuple[Loaded, CatalogView]:
     """A search in a catalog that the key may not use is as good as absent."""
     loaded = backend.searches.find(search_id)
+    if not (loaded or backend.searches.confirm(search_id, None)):
+        loaded = backend.searches.find(search_id)
     is_theirs = loaded and caller.may_use(loaded.record.settings.catalog)
     if loaded and is_theirs and (view := view_for(backend, loaded.record)):
         return loaded, view
@@ -50,8 +61,16 @@ def change(backend: Backend, caller: Caller, search_id: str, edit: Edit) -> pb.S
         loaded, view = load(backend, caller, search_id)
         search, now = loaded.record, backend.now()
         state = states.state_at(search, now)
-        if not edit(search, view):
-            if backend.searches.confirm(loaded):
+        try:
+            is_changed = edit(search, view)
+        except WarmerError as refusal:
+            if refusal.reason in _BY_STATE and not backend.searches.confirm(
+                search_id, loaded.stored
+            ):
+                continue
+            raise
+        if not is_changed:
+            if backend.searches.confirm(search_id, loaded.stored):
                 return reply(search, view, now)
             continue
         # A late vote or a named target must not bring an expired search back to life.
