@@ -128,9 +128,19 @@ def test_made_up_fields_are_not_indexed(backend, cloud, tmp_path):
 def test_a_change_that_a_filter_ignores_keeps_its_pool(client, backend, cloud):
     red = to_conditions({"colour": "red"})
     view = backend.views.current(cloud.name)
-    pools = view.pool(red, ()), view.pool((), ())
+    tokens = view.pool(red, ()).token, view.pool((), ()).token
 
     client.upsert_items(cloud.name, ids=["item-3"], metadata=[{"price": 1}])
 
     view = backend.views.current(cloud.name)
-    assert (view.pool(red, ()), view.pool((), ())) == pools
+    assert (view.pool(red, ()).token, view.pool((), ()).token) == tokens
+
+
+@pytest.mark.parametrize("change", [{"metadata": [{"colour": "blue"}]}, {"demand": [9]}])
+def test_a_change_to_a_pool_gives_it_a_new_token(client, backend, cloud, change):
+    red = to_conditions({"colour": "red"})
+    token = backend.views.current(cloud.name).pool(red, ()).token
+
+    client.upsert_items(cloud.name, ids=["item-3"], **change)
+
+    assert backend.views.current(cloud.name).pool(red, ()).token is not token

@@ -97,6 +97,13 @@ def test_a_catalog_that_was_emptied_can_be_filled_again(client, backend, name):
     assert len(shown(client.start_search(name, choices=16))) == 9
 
 
+def test_more_ids_than_fit_one_message_are_deleted(client, name):
+    ids = [f"{row:01000}" for row in range(5000)]
+    client.create_catalog(name, ids=ids)
+
+    assert client.delete_items(name, ids[1:]).item_count == 1
+
+
 def test_pages_of_items_skip_the_deleted(client, name):
     client.create_catalog(name, ids=range(12_000))
     client.delete_items(name, range(500, 10_000))

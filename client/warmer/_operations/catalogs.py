@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from warmer._operations import Call, Operation, all_pages
-from warmer._wire.items import Columns
+from warmer._wire.items import Columns, id_batches
 from warmer._wire.values import (
     enum_words,
-    from_json,
+    from_json_column,
     from_timestamp,
     id_texts,
     to_duration,
@@ -123,7 +123,7 @@ def export_catalog(name: str, *, learned: bool = False) -> Operation[CatalogData
         catalog=_catalog(replies[0].catalog),
         ids=ids,
         demand=np.array([weight for batch in batches for weight in batch.demand]),
-        metadata=[from_json(text) for batch in batches for text in batch.metadata_json],
+        metadata=[fields for batch in batches for fields in from_json_column(batch.metadata_json)],
         **geometry,
     )
 
@@ -165,16 +165,17 @@ def list_items(catalog: str) -> Operation[list[StoredItem]]:
     request = pb.ListItemsRequest(catalog=catalog, page_size=1000)
     pages = yield from all_pages(CatalogServiceStub, "ListItems", request)
     return [
-        StoredItem(item_id, from_json(text), demand)
+        item
         for items in (page.items for page in pages)
-        for item_id, text, demand in zip(items.ids, items.metadata_json, items.demand, strict=True)
+        for item in map(StoredItem, items.ids, from_json_column(items.metadata_json), items.demand)
     ]
 
 
 def delete_items(catalog: str, ids: Id | Ids) -> Operation[Catalog]:
     """Takes items off every new screen. What was answered about them still counts."""
-    request = pb.DeleteItemsRequest(catalog=catalog, ids=id_texts(ids))
-    return _catalog((yield _call("DeleteItems", request)))
+    for batch in id_batches(ids):
+        reply = yield _call("DeleteItems", pb.DeleteItemsRequest(catalog=catalog, ids=batch))
+    return _catalog(reply)
 
 
 def _settings(

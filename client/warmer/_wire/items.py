@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from warmer._wire.values import id_texts, to_json
 from warmer._wire.vectors import as_rows, check_length, far_origin, to_vectors
 from warmer.errors import BadItemError, Reason, WarmerError, quoted
-from warmer.types import Ids, Metadata
+from warmer.types import Id, Ids, Metadata
 from warmer.v1.items_pb2 import Items
 
 # Half of what gRPC accepts by default.
@@ -25,6 +25,12 @@ def batches_by_size(sizes: NDArray[np.int64]) -> Iterator[slice]:
         stop = max(int(fitting), start + 1)
         yield slice(start, stop)
         start = stop
+
+
+def id_batches(ids: Id | Ids) -> list[list[str]]:
+    """At least one batch, if only an empty one."""
+    texts = id_texts(ids)
+    return [texts[rows] for rows in batches_by_size(4 + _utf8_sizes(texts, texts))] or [[]]
 
 
 class Columns:

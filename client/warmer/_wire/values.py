@@ -61,6 +61,12 @@ def from_json(text: str) -> dict[str, Any]:
     return json.loads(text) if text else {}
 
 
+def from_json_column(texts: Iterable[str]) -> list[dict[str, Any]]:
+    """As one array, which is much quicker, and lets the objects share their keys."""
+    objects: list[dict[str, Any]] = json.loads(f"[{','.join(text or '{}' for text in texts)}]")
+    return objects
+
+
 def to_duration(seconds: Seconds | None) -> Duration | None:
     if seconds is None:
         return None

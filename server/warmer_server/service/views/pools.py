@@ -1,45 +1,64 @@
-"""The items that pass a search's filters, kept from one call to the next."""
+"""The items that pass a search's filters, kept from one call to the next at a bit each."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
-from warmer_server.engine.arrays import Floats, Mask
+from warmer_server.engine.arrays import Mask
 from warmer_server.engine.policy import Pool
 
-_MOST_BYTES = 16 << 20
-_MOST_POOLS = 256
+_MOST_BYTES = 32 << 20
+_MOST_POOLS = 1024
 
 
 class _Kept(NamedTuple):
     view: object
-    pool: Pool | None
+    """The view that the bits are known to be right for."""
+    everything: object
+    bits: bytes
+    token: object
+
+
+@dataclass(frozen=True, eq=False)
+class _KnownPool(Pool):
+    known_as: object
+
+    @cached_property
+    def token(self) -> object:
+        return self.known_as
 
 
 class Pools:
     """Shared by the successive views of one snapshot.
 
-    A pool that a change leaves as it was stays the same object, so the engine keeps its work on it.
+    A pool that a change leaves as it was keeps its token, and so the engine keeps its work on it.
     """
 
     def __init__(self, slots: int) -> None:
-        self._kept: LRUCache[Hashable, _Kept] = LRUCache(min(1 + _MOST_BYTES // slots, _MOST_POOLS))
+        self._kept: LRUCache[bytes, _Kept] = LRUCache(
+            min(1 + 8 * _MOST_BYTES // slots, _MOST_POOLS)
+        )
         self._lock = threading.Lock()
 
     def get(
-        self, filters: Hashable, view: object, demand: Floats, passing: Callable[[], Mask]
+        self, filters: bytes, view: object, everything: Pool, passing: Callable[[], Mask]
     ) -> Pool | None:
-        """None if no item passes. `view` is any token that stands for the asking view."""
+        """None if no item passes. `filters` is a digest, and `view` the asking view's token."""
         with self._lock:
-            made_for, pool = self._kept.get(filters, (None, None))
-        if made_for is view:
-            return pool
-        allowed = passing()
-        if not (pool and pool.demand is demand and np.array_equal(pool.allowed, allowed)):
-            pool = Pool(allowed, demand) if allowed.any() else None
-        with self._lock:
-            self._kept[filters] = _Kept(view, pool)
-        return pool
+            kept = self._kept.get(filters)
+        if kept and kept.view is view:
+            bits = np.frombuffer(kept.bits, np.uint8)
+            allowed = np.unpackbits(bits, count=len(everything.allowed)).view(np.bool_)
+        else:
+            allowed = passing()
+            content = everything.token, np.packbits(allowed).tobytes()
+            is_same = kept and (kept.everything, kept.bits) == content
+            kept = _Kept(view, *content, kept.token if kept and is_same else object())
+            with self._lock:
+                self._kept[filters] = kept
+        return _KnownPool(allowed, everything.demand, kept.token) if allowed.any() else None

@@ -102,9 +102,8 @@ class CatalogView:
             return allowed
 
         filters = StartSearchRequest(where=where, exclude=exclude).SerializeToString()
-        return self.pools.get(
-            hashlib.sha256(filters).digest(), self._token, self.everything.demand, passing
-        )
+        digest = hashlib.sha256(filters).digest()
+        return self.pools.get(digest, self._token, self.everything, passing)
 
     @cached_property
     def _private_fields(self) -> frozenset[str]:
