@@ -1,8 +1,10 @@
 """`warmer catalog`, apart from what is in the files."""
 
+import re
 import subprocess
 import sys
 from datetime import timedelta
+from pathlib import Path
 
 SHOP = "id,cost,margin,vector\na,1,2,1 2\nb,3,4,3 4\n"
 
@@ -59,3 +61,11 @@ def test_help_imports_nothing_heavy():
     code = "import sys, warmer_server.cli.main; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pyarrow", "grpc", "torch", "numba", "redis"} & set(imported)
+
+
+def test_the_example_in_the_manual(warmer, name, tmp_path):
+    page = (Path(__file__).parents[3] / "docs/files.md").read_text()
+    shoes, session = re.findall(r"```(?:csv|console)\n(.*?)```", page, re.DOTALL)
+    command, printed = re.sub(r"shoes\b(?!\.)", name, session).split("\n", 1)
+    (tmp_path / "shoes.csv").write_text(shoes)
+    assert warmer(*command.removeprefix("$ warmer catalog").split()) == printed

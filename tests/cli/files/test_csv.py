@@ -112,6 +112,8 @@ REFUSED = {
     ' line 2 (id "a"): "sizes" is "38,40", which can be read in two ways': [
         'id,sizes,vector\na,"38,40",1 2'
     ],
+    ' line 2 (id "a"): the vector "1,5" may be one number or two': ["id;vector\na;1,5"],
+    ": --model has nothing to embed": [CLEAN, "--model=m"],
     ': two columns are named "name"': [CLEAN.replace("price", "name")],
     ': "embedding", "vector" could each be meant': [CLEAN.replace("price", "embedding")],
     ': no column is named "id". Add --id "product_id"': ["product_" + CLEAN],
@@ -141,6 +143,16 @@ def test_numbers_become_dimensions_only_when_named(add, refusal):
     assert add("shop.csv", None, "--no-vectors").catalog.geometry == "none"
 
 
+def test_an_item_is_not_taken_for_a_total(add):
+    rows = "a,1,1,0\nb,1,2,0\nTotal Recall,1,5,0\n"
+    assert len(add("films.csv", "id,total_sales,dim_0,dim_1\n" + rows).ids) == 3
+
+
+def test_pictures_are_not_embedded_while_the_file_seems_to_have_vectors(refusal):
+    shop = f'id,photo,clip\na,a.png,"{[0.5] * 16}"\n'
+    assert '--vector "clip"' in refusal("shop.csv", shop, "--image=photo")
+
+
 def test_a_file_without_a_header(add, refusal):
     assert "--no-header" in refusal("points.tsv", "0.5\t1.5\n2\t3\n")
     data = add("points.tsv", None, "--no-header", "--vector=c1..c2")
@@ -160,6 +172,8 @@ def test_a_file_without_a_header(add, refusal):
         (["12", "12 kg"], [], ["12", "12 kg"]),
         (["01/02/2024", ""], [], ["01/02/2024", None]),
         (['"[""a""]"', "[]"], [], [["a"], []]),
+        (["['a']", "[]"], [], [["a"], []]),
+        (["['a' 'b']", "[]"], [], ["['a' 'b']", "[]"]),
         (["'tis", "'=1+1"], [], ["'tis", "=1+1"]),
         (["1.10", "1.2"], ["--as-text=x"], ["1.10", "1.2"]),
         (['"1,500"', "2"], ["--decimal=comma"], [1.5, 2]),

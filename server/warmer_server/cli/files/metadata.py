@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from warmer.errors import quoted
+from warmer_server.cli.files.names import key, listed
 from warmer_server.cli.files.roles import (
     OBJECT_COLUMNS,
     PRIVATE,
     Roles,
-    key,
-    listed,
     looks_like_numbers,
 )
 from warmer_server.cli.files.table import ABSENT, FileError, RowError, Table, is_empty

@@ -15,8 +15,9 @@ from warmer_server.cli.files.embedding import embed_pictures, embed_texts
 from warmer_server.cli.files.folder import Folder
 from warmer_server.cli.files.formats import MODULES
 from warmer_server.cli.files.metadata import gather_metadata, texts
+from warmer_server.cli.files.names import listed
 from warmer_server.cli.files.options import PICTURE_MODEL, TEXT_MODEL, FileOptions, format_of
-from warmer_server.cli.files.roles import Roles, assign_roles, listed
+from warmer_server.cli.files.roles import Roles, assign_roles
 from warmer_server.cli.files.summary import summarise
 from warmer_server.cli.files.table import ABSENT, FileError, RowError, Table
 
@@ -62,7 +63,7 @@ def _fill_geometry(contents: Contents, roles: Roles, options: FileOptions) -> st
     table, columns = contents.table, roles.geometry_columns
     source, metric = listed(columns), None if roles.metric == "none" else roles.metric
     match roles.geometry:
-        case "vectors" if len(columns) > 1 or _is_one_number(table.first_value(columns[0])):
+        case "vectors" if len(columns) > 1 or _is_one_dimension(table, columns[0], options):
             contents.vectors = np.empty((table.size, len(columns)))
             for dimension, name in enumerate(columns):
                 contents.vectors[:, dimension] = table.numbers(name)
@@ -87,11 +88,16 @@ def _fill_geometry(contents: Contents, roles: Roles, options: FileOptions) -> st
     return source
 
 
-def _is_one_number(cell: Any) -> bool:
-    """Whether the one column of a vector is one dimension, and not a list."""
-    return isinstance(cell, int | float | str) and bool(
-        re.fullmatch(r"[-+\d.eE]+|-?\d+,\d+", str(cell))
-    )
+def _is_one_dimension(table: Table, name: str, options: FileOptions) -> bool:
+    """Whether a vector's one column holds single numbers, and not lists."""
+    first = table.first_value(name)
+    text = str(first).strip() if isinstance(first, int | float | str) else ""
+    if not re.fullmatch(r"-?\d+,\d+", text):
+        return bool(re.fullmatch(r"[-+\d.eE]+", text))
+    if not options.decimal:
+        advice = "Add --decimal comma for one, or --decimal point for two"
+        raise RowError(0, f"the vector {quoted(text)} may be one number or two. {advice}")
+    return options.decimal == ","
 
 
 def _vectors_from(path: Any, size: int) -> NDArray[Any]:
@@ -133,7 +139,8 @@ def _embed_pictures(contents: Contents, model: str) -> NDArray[Any]:
 def _refuse_totals(contents: Contents) -> None:
     """A spreadsheet's row of sums would pass for an item."""
     vectors, last = contents.vectors, len(contents.ids) - 1
-    if vectors is not None and last > 1 and contents.table.place(last).startswith("line"):
-        is_named = "total" in f"{contents.ids[last]} {contents.metadata[last]}".lower()
-        if is_named and np.isclose(vectors[:last].sum(axis=0), vectors[last], rtol=1e-3).any():
+    words = " ".join(map(str, [contents.ids[last], *contents.metadata[last].values()]))
+    if vectors is not None and last > 1 and re.search(r"(?i)\b(total|sum|gesamt)", words):
+        sums = vectors[:last].sum(axis=0, dtype=float)
+        if sums.any() and np.allclose(sums, vectors[last], rtol=1e-3, atol=0):
             raise RowError(last, "this is a row of totals, not an item; delete it")

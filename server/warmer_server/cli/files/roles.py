@@ -1,13 +1,20 @@
 """Which column is which. Only names and flags decide: a price never becomes a dimension."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Any
 
 from warmer.errors import quoted
+from warmer_server.cli.files.names import (
+    find_column,
+    find_columns,
+    key,
+    listed,
+    number_of,
+    series_among,
+    stem_of,
+)
 from warmer_server.cli.files.options import FileOptions
 from warmer_server.cli.files.table import FileError, Table
 
@@ -18,7 +25,6 @@ METADATA, PRIVATE = OBJECT_COLUMNS = ("metadata", "private_metadata")
 _MATRICES = ("distances", "rankings")
 _METRICS = ("euclidean", "cosine", "none")
 _DIMENSION_STEMS = ("", "dim", "emb", "vec", *VECTOR_NAMES)
-_NUMBERED = re.compile(r"(.*?)[ _.-]?(\d{1,9})")
 # What pandas and R call the column that holds a data frame's index.
 _INDEX = re.compile(r"|unnamed: 0(\.\d+)?|__index_level_0__")
 _LIKE_AN_ID = re.compile(r"(?i:(^|[\W_])(id|sku|key|slug|uuid|asin))$|[a-z](Id|ID)$")
@@ -46,71 +52,31 @@ class Roles:
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-def key(name: str) -> str:
-    return name.strip().casefold()
-
-
 def has_role(name: str) -> bool:
     """Whether a column of this name might be read as something other than one metadata field."""
     special = ("id", "ids", "demand", "metric", *VECTOR_NAMES, *_MATRICES, *OBJECT_COLUMNS)
-    return key(name) in special or bool(_INDEX.fullmatch(key(name)) or _dimension_stem(name))
+    return key(name) in special or _is_index(name) or stem_of(name) in _DIMENSION_STEMS
 
 
 def assign_roles(table: Table, options: FileOptions) -> Roles:
-    def named(flag: str, given: str | None) -> str | None:
-        return None if given is None else _column(table, flag, given)
-
-    ignored = _columns(table, "--ignore", options.ignore)
-    roles = Roles(
-        id=named("--id", options.id),
-        demand=named("--demand", options.demand),
-        label=named("--label", options.label),
-        image=named("--image", options.image),
-        as_text=_columns(table, "--as-text", options.as_text),
-        left_out=table.left_out | dict.fromkeys(ignored, "--ignore"),
-    )
-    chosen = _columns(table, "--vector", options.vector)
-    taken = {roles.id, roles.demand, *ignored, *chosen}
-    free = [name for name in table.names if name not in taken]
-
-    def recognised(flag: str, *keys: str) -> str | None:
-        found = [name for name in free if key(name) in keys]
-        if len(found) > 1:
-            raise FileError(f"{listed(found)} could each be meant; choose one with {flag}")
-        return free.pop(free.index(found[0])) if found else None
-
+    roles = _from_flags(table, options)
     if roles.id is None and not options.number_rows:
-        roles.id = recognised("--id", "id", "ids")
+        roles.id = _take(roles, "--id", "id", "ids")
     if roles.demand is None:
-        roles.demand = recognised("--demand", "demand")
-    if "metric" in free and table.first_value("metric") in _METRICS:
+        roles.demand = _take(roles, "--demand", "demand")
+    if "metric" in roles.others and table.first_value("metric") in _METRICS:
         first, *rest = table.cells("metric")
         if all(cell == first for cell in rest):
             roles.metric = first
-            free.remove("metric")
-    indexes = [name for name in free if _INDEX.fullmatch(key(name))]
-    free = [name for name in free if name not in indexes]
+            roles.others.remove("metric")
+    indexes = list(filter(_is_index, roles.others))
+    roles.others = [name for name in roles.others if name not in indexes]
 
-    if chosen:
-        roles.geometry, roles.geometry_columns = "vectors", chosen
-    elif options.text:
-        roles.geometry, roles.geometry_columns = "text", _columns(table, "--text", options.text)
-    elif options.vectors_file:
-        roles.geometry = "file"
-    elif not options.no_vectors and roles.metric != "none":
-        if found := recognised("--vector", *VECTOR_NAMES):
-            roles.geometry, roles.geometry_columns = "vectors", [found]
-        elif found := recognised("--ignore", *_MATRICES):
-            roles.geometry, roles.geometry_columns = key(found), [found]
-        elif dimensions := _dimensions(free):
-            roles.geometry, roles.geometry_columns = "vectors", dimensions
-        elif roles.image is not None:
-            roles.geometry = "pictures"
-        elif free or roles.id is None:
-            raise FileError(_no_vector(table, free))
+    if not (roles.geometry or options.no_vectors or roles.metric == "none"):
+        _find_geometry(table, roles)
+    if options.model and roles.geometry not in ("text", "pictures"):
+        raise FileError("--model has nothing to embed; name it with --text or --image")
 
-    used = set() if roles.geometry == "text" else set(roles.geometry_columns)
-    roles.others = [name for name in free if name not in used]
     if roles.id is None and not options.number_rows:
         if likely := [name for name in roles.others if _LIKE_AN_ID.search(name)]:
             advice = f"Add --id {quoted(likely[0])} if that is it, or else --number-rows"
@@ -120,79 +86,77 @@ def assign_roles(table: Table, options: FileOptions) -> Roles:
     return roles
 
 
-def listed(names: Collection[str]) -> str:
-    shown = [quoted(name) for name in names]
-    return ", ".join(shown if len(shown) <= 14 else [*shown[:10], "…", shown[-1]])
+def _from_flags(table: Table, options: FileOptions) -> Roles:
+    def named(flag: str, given: str | None) -> str | None:
+        return None if given is None else find_column(table, flag, given)
+
+    ignored = find_columns(table, "--ignore", options.ignore)
+    roles = Roles(
+        id=named("--id", options.id),
+        demand=named("--demand", options.demand),
+        label=named("--label", options.label),
+        image=named("--image", options.image),
+        as_text=find_columns(table, "--as-text", options.as_text),
+        left_out=table.left_out | dict.fromkeys(ignored, "--ignore"),
+    )
+    if vector := find_columns(table, "--vector", options.vector):
+        roles.geometry, roles.geometry_columns = "vectors", vector
+    elif text := find_columns(table, "--text", options.text):
+        roles.geometry, roles.geometry_columns = "text", text
+    elif options.vectors_file:
+        roles.geometry = "file"
+    elif options.model and options.image:
+        roles.geometry = "pictures"
+    taken = {roles.id, roles.demand, *ignored, *vector}
+    roles.others = [name for name in table.names if name not in taken]
+    return roles
 
 
-def _column(table: Table, flag: str, given: str) -> str:
-    if given in table.names:
-        return given
-    found = [name for name in table.names if key(name) == key(given)]
-    if len(found) != 1:
-        problem = f"{flag} names {quoted(given)}, but the columns are {listed(table.names)}"
-        raise FileError(f"{problem}. {table.advice}")
-    return found[0]
+def _take(roles: Roles, flag: str, *keys: str) -> str | None:
+    """Takes the column with one of these names out of the others."""
+    found = [name for name in roles.others if key(name) in keys]
+    if len(found) > 1:
+        raise FileError(f"{listed(found)} could each be meant; choose one with {flag}")
+    return roles.others.pop(roles.others.index(found[0])) if found else None
 
 
-def _columns(table: Table, flag: str, given: Iterable[str]) -> list[str]:
-    """The columns that a flag names, as in `a,b,c`, `first..last` or `dim_*`."""
-    names: list[str] = []
-    for part in (part for g in given for part in ([g] if g in table.names else g.split(","))):
-        if part in table.names:
-            names.append(part)
-        elif ".." in part:
-            ends = [table.names.index(_column(table, flag, end)) for end in part.split("..", 1)]
-            between = table.names[min(ends) : max(ends) + 1]
-            names += between if ends[0] < ends[1] else reversed(between)
-        elif matching := [name for name in table.names if fnmatchcase(key(name), key(part))]:
-            strays = [name for name in matching if not _NUMBERED.fullmatch(key(name))]
-            if flag == "--vector" and 0 < len(strays) < len(matching):
-                advice = "name the vector's columns as FIRST..LAST"
-                raise FileError(f"{flag} {quoted(part)} also matches {listed(strays)}; {advice}")
-            names += matching if strays else sorted(matching, key=_number)
-        else:
-            names.append(_column(table, flag, part))
-    return list(dict.fromkeys(names))
+def _find_geometry(table: Table, roles: Roles) -> None:
+    if found := _take(roles, "--vector", *VECTOR_NAMES):
+        roles.geometry, roles.geometry_columns = "vectors", [found]
+    elif found := _take(roles, "--ignore", *_MATRICES):
+        roles.geometry, roles.geometry_columns = key(found), [found]
+    elif dimensions := _dimensions(roles.others):
+        roles.geometry, roles.geometry_columns = "vectors", dimensions
+        roles.others = [name for name in roles.others if name not in dimensions]
+    elif roles.image is not None and not _likely_vector(table, roles.others, at_least=16):
+        roles.geometry = "pictures"
+    elif roles.others or roles.id is None:
+        example = _likely_vector(table, roles.others, at_least=2) or "FIRST..LAST"
+        raise FileError(
+            f'no column is named "vector" or "embedding", among {listed(table.names)}. '
+            f"Name the vector's columns, as in --vector {quoted(example)}; or embed text with "
+            f"--text COLUMN; or add --no-vectors. {table.advice}"
+        )
 
 
-def _number(name: str) -> int:
-    return int(_NUMBERED.fullmatch(key(name))[2])  # type: ignore[index]
-
-
-def _dimension_stem(name: str) -> bool:
-    match = _NUMBERED.fullmatch(key(name))
-    return match is not None and match[1] in _DIMENSION_STEMS
-
-
-def _series(names: Iterable[str]) -> list[list[str]]:
-    """Columns that differ only in a final number, in order, with the longest series first."""
-    by_stem = defaultdict(list)
-    for name in names:
-        if match := _NUMBERED.fullmatch(key(name)):
-            by_stem[match[1]].append(name)
-    series = [sorted(names, key=_number) for names in by_stem.values() if len(names) > 1]
-    return sorted(series, key=len, reverse=True)
+def _is_index(name: str) -> bool:
+    return bool(_INDEX.fullmatch(key(name)))
 
 
 def _dimensions(names: Iterable[str]) -> list[str]:
     """Columns such as dim_0, dim_1 and so on, if there is just one such series, with no gaps."""
-    match _series(filter(_dimension_stem, names)):
-        case [series] if (first := _number(series[0])) < 2:
-            is_whole = [_number(name) for name in series] == list(range(first, first + len(series)))
+    match series_among(name for name in names if stem_of(name) in _DIMENSION_STEMS):
+        case [series] if (first := number_of(series[0])) < 2:
+            is_whole = list(map(number_of, series)) == list(range(first, first + len(series)))
             return series if is_whole else []
     return []
 
 
-def _no_vector(table: Table, free: list[str]) -> str:
-    lists = [name for name in free if looks_like_numbers(table.first_value(name), at_least=2)]
-    series = [f"{names[0]}..{names[-1]}" for names in _series(free)]
-    example = quoted([*lists, *series, "FIRST..LAST"][0])
-    return (
-        f'no column is named "vector" or "embedding", among {listed(table.names)}. '
-        f"Name the vector's columns, as in --vector {example}; or embed text with --text COLUMN; "
-        f"or add --no-vectors. {table.advice}"
-    )
+def _likely_vector(table: Table, names: list[str], *, at_least: int) -> str | None:
+    """What to suggest for --vector."""
+    lists = [n for n in names if looks_like_numbers(table.first_value(n), at_least=at_least)]
+    series = [f"{run[0]}..{run[-1]}" for run in series_among(names) if len(run) >= at_least]
+    return next(iter(lists + series), None)
 
 
 def looks_like_numbers(cell: Any, *, at_least: int) -> bool:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from warmer import CatalogData
 from warmer.errors import quoted
 from warmer_server.cli.files.layout import geometry_of, lay_out
+from warmer_server.cli.files.names import key
 from warmer_server.cli.files.options import FileOptions
-from warmer_server.cli.files.roles import OBJECT_COLUMNS, VECTOR_NAMES, key
+from warmer_server.cli.files.roles import OBJECT_COLUMNS, VECTOR_NAMES
 from warmer_server.cli.files.table import ABSENT, FileError, Table
 
 _PICKLED = "pickled objects are never loaded; save text with .astype(str)"

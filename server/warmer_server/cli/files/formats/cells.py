@@ -4,9 +4,11 @@ Filters compare numbers with numbers, so a column of prices must not stay text; 
 postcodes must. A column is typed as a whole, and where it has two readings the user is asked.
 """
 
+import ast
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -83,10 +85,9 @@ class TextTable(Table):
             texts = _plain(present, mark).to_pylist()
             return _filled([t and (int(t) if t.lstrip("-").isdigit() else float(t)) for t in texts])
         if _all(present, r"(?s)^(\[.*\]|\{.*\})$"):
-            try:
-                return _filled([text and json.loads(text) for text in present.to_pylist()])
-            except (ValueError, RecursionError):
-                pass
+            for parse in (json.loads, _from_pandas):
+                with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                    return _filled([text and parse(text) for text in present.to_pylist()])
         return self.cells(name)
 
     def numbers(self, name: str) -> NDArray[Any]:
@@ -158,6 +159,14 @@ def _plain(numbers: Any, mark: str) -> Any:
         return numbers
     ungrouped = pc.replace_substring_regex(numbers, _THOUSANDS[mark], "")
     return pc.replace_substring(pc.replace_substring(ungrouped, ",", "."), "−", "-")
+
+
+def _from_pandas(text: str) -> Any:
+    """pandas writes a list as Python prints it: ['a', 'b']."""
+    value = json.loads(json.dumps(ast.literal_eval(text)))
+    if repr(value) != text:  # Python would read numpy's ['a' 'b'] as ['ab'].
+        raise ValueError(text)
+    return value
 
 
 def _filled(values: list[Any]) -> list[Any]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from warmer import CatalogData
 from warmer_server.cli.files.formats.cells import TextTable, protected, unprotected
-from warmer_server.cli.files.formats.text import open_to_write, read_lines
+from warmer_server.cli.files.formats.text import open_lines, open_to_write
 from warmer_server.cli.files.layout import geometry_texts, lay_out
 from warmer_server.cli.files.options import FileOptions, format_of
 from warmer_server.cli.files.table import ABSENT, FileError, RowError, Table
@@ -25,16 +25,17 @@ _LIKE_A_HEADER = re.compile(r'(^|[\t;,])[ "]*(id|vector|embedding)s?[ "]*([\t;,]
 
 
 def read(path: Path, options: FileOptions) -> Table:
-    lines = read_lines(path, options)
-    top = list(islice(lines, options.skip + 100))
-    first_line, first_text = next(((n, t) for n, t in enumerate(top, 1) if t.strip()), (0, ""))
-    delimiter = options.delimiter or _sniff(first_text)
-    try:
-        columns, numbers = _columns(_rows(chain(top, lines), delimiter), options.no_header)
-    except FileError as error:
-        raise FileError(f"{error.problem}. {_advice(top, first_line)}", error.place) from None
+    with open_lines(path, options) as lines:
+        top = list(islice(lines, options.skip + 100))
+        first_line, header = next(((n, t) for n, t in enumerate(top, 1) if t.strip()), (0, ""))
+        delimiter = options.delimiter or _sniff(header)
+        advice = _advice(top, first_line)
+        try:
+            columns, numbers = _columns(_rows(chain(top, lines), delimiter), options.no_header)
+        except FileError as error:
+            raise FileError(f"{error.problem}. {advice}", error.place) from None
     table = TextTable(columns, numbers, delimiter, options.decimal)
-    table.advice = _advice(top, first_line)
+    table.advice = advice
     return table
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from warmer import CatalogData
-from warmer_server.cli.files.formats.text import open_to_write, read_lines
+from warmer_server.cli.files.formats.text import open_lines, open_to_write
 from warmer_server.cli.files.layout import geometry_texts, lay_out
 from warmer_server.cli.files.options import FileOptions, format_of
 from warmer_server.cli.files.table import ABSENT, FileError, Table, shown
@@ -33,22 +33,28 @@ class _Records(Table):
 
 
 def read(path: Path, options: FileOptions) -> Table:
-    lines = read_lines(path, options)
     by_line = (options.format or format_of(path)) == "jsonl"
     records, places = [], []
-    for first_line, text in enumerate(lines if by_line else ["".join(lines)], 1):
-        for line, value in _values(text, first_line):
-            is_list = isinstance(value, list)
-            for number, record in enumerate(value if is_list else [value], 1):
-                places.append(f"record {number}" if is_list else f"line {line}")
-                if not isinstance(record, dict):
-                    raise FileError(f"{shown(record)} is not an object. {_WANTED}", places[-1])
-                records.append(record)
+    with open_lines(path, options) as lines:
+        for place, record in _records(lines if by_line else ["".join(lines)]):
+            if not isinstance(record, dict):
+                raise FileError(f"{shown(record)} is not an object. {_WANTED}", place)
+            records.append(record)
+            places.append(place)
     # pandas writes {"id": {"0": …}, "vector": {"0": …}} by default, and APIs {"items": […]}.
     if len(records) == 1 and all(isinstance(v, dict | list) for v in records[0].values()):
         problem = f'the file is one object. {_WANTED}. In pandas, use to_json(orient="records")'
         raise FileError(problem)
     return _Records(records, places)
+
+
+def _records(texts: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    for first_line, text in enumerate(texts, 1):
+        for line, value in _values(text, first_line):
+            if isinstance(value, list):
+                yield from ((f"record {n}", record) for n, record in enumerate(value, 1))
+            else:
+                yield f"line {line}", value
 
 
 def _packed(fields: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import gzip
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import IO
 
@@ -14,8 +15,12 @@ from warmer_server.cli.files.table import FileError
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def read_lines(path: Path, options: FileOptions) -> Iterator[str]:
+def open_lines(path: Path, options: FileOptions) -> AbstractContextManager[Iterator[str]]:
     """Every line, with its ending. Those that `--skip` passes over are blank, so they count."""
+    return closing(_lines(path, options))
+
+
+def _lines(path: Path, options: FileOptions) -> Generator[str, None, None]:
     wrong_encoding = (
         f"this is not {options.encoding or 'UTF-8'} text. Name the encoding with --encoding: "
         "Excel writes cp1252 for Western European CSV, and utf-16 for Unicode Text"
