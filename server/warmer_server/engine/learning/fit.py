@@ -85,15 +85,12 @@ def _fit_answers(
     space: Space, rows: Comparisons, rng: np.random.Generator
 ) -> tuple[Model, dict[int, float]]:
     """The positions and noise that suit these picks best, and the trust that goes with them."""
-    groups, sizes = np.unique(rows.group, return_counts=True)
-    held = np.isin(rows.group, groups[gate.draw_groups(sizes, 12_000, 0.15, rng)])
     site = Site.of(space, rows, rng)
-    tuner = Tuner(site.terrain, rows.renumbered(site.items), held, rng)
-    tests = rows[held]
+    tuner = Tuner(site.terrain, rows.renumbered(site.items), rng)
+    tests, trust = rows[tuner.tests], tuner.crowd.named(rows)
     noise, given_score = calibrate(gaps_in(space, tests), tests.sizes, tuner.weights)
-    trust = tuner.crowd.named(rows)
-    if tuner.score > given_score:
-        return Model(site.layout(tuner.members()), tuner.noise), trust
+    if tuner.best.score > given_score:
+        return Model(site.layout(tuner.members()), tuner.best.noise), trust
     return Model(noise=noise), trust
 
 

@@ -9,8 +9,7 @@ from warmer_server.engine.kernels import squared_distances
 from warmer_server.engine.spaces import Space, VectorSpace
 
 _CANDIDATES = 1024
-_NEARNESS = 6.0
-_DOUBT = 1.0
+_NEARNESS = 10.0
 _AT_ONCE = 128
 
 
@@ -29,7 +28,7 @@ def choose_questions(
     it says little. There must be more items than choices.
     """
     blur = space.blur if isinstance(space, VectorSpace) else None
-    doubt = np.ones(len(items), np.float32) if blur is None else blur[items] ** _DOUBT
+    doubt = np.ones(len(items), np.float32) if blur is None else blur[items]
     anchors = rng.permutation(items[_spread(doubt, count, rng)])
     shown = []
     for some in np.array_split(anchors, 1 + count // _AT_ONCE):

@@ -12,15 +12,15 @@ import numpy as np
 
 from warmer_server.engine.arrays import Floats, Slots
 from warmer_server.engine.learning import sphere
-from warmer_server.engine.learning.choice import gaps_between, slopes
+from warmer_server.engine.learning.choice import Slopes, gaps_between, slopes
 from warmer_server.engine.learning.clumps import nearby_centres
 from warmer_server.engine.learning.comparisons import Comparisons
 from warmer_server.engine.learning.weights import Weights
 from warmer_server.engine.policy import Noise
 
 BATCHES = 8
+USUAL_NOISE = Noise(6, 0.1)
 
-_RATE = 0.2
 _WARM_UP = 3 * BATCHES
 _SCALE_RATE = 0.02
 _NORMALS = 1 << 18
@@ -37,6 +37,9 @@ class Recipe(NamedTuple):
     clumping: float = 0.2
     """How far an item is expected to lie from its mapped position towards the nearest clump."""
     on_sphere: bool = True
+    rate: float = 0.2
+    noise: Noise | None = None
+    """Fixes the noise, and the pulls with it, for logs that are too thin to teach them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,7 @@ class Trainer:
         self._curved = Weights(features - terrain.axes, width, 0.1)
         self._offsets = Weights(terrain.with_offsets, width, 0.1 if features else 1.0)
         self._tables = self._straight, self._curved, self._offsets
-        self._noise = Noise(6.0, 0.1)
+        self._noise = recipe.noise or USUAL_NOISE
         self._scale_curvature = 0.0
         self._steps = 0
         # Drawing normals afresh would take longer than all the rest of a step.
@@ -142,12 +145,16 @@ class Trainer:
         on_shared = features.T @ slope.points
         on_offsets = np.zeros_like(self.offsets)
         on_offsets[own] = slope.points[: len(own)]
-        rate = _RATE * min(1, self._steps / 10)
+        rate = self.recipe.rate * min(1, self._steps / 10)
         gradients = *np.split(on_shared, [self._terrain.axes]), on_offsets
         for table, gradient in zip(self._tables, gradients, strict=True):
             table.step(gradient, BATCHES, rate)
         self._rescale_given(float(np.vdot(on_shared, self._given)))
+        if self.recipe.noise is None:
+            self._adapt(slope)
 
+    def _adapt(self, slope: Slopes) -> None:
+        """Learns the noise and the pulls, once the positions have begun to mean something."""
         if self._steps >= _WARM_UP // 2:
             sharpness = self._noise.sharpness * np.exp(
                 np.clip(slope.log_sharpness / 3, -0.03, 0.03)

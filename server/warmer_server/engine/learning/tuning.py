@@ -1,93 +1,119 @@
 """Chooses how to fit the positions, by trial on held-out picks, within a budget of work."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from warmer_server.engine.arrays import Mask
+from warmer_server.engine.arrays import Mask, Slots
 from warmer_server.engine.learning.choice import calibrate
 from warmer_server.engine.learning.comparisons import Comparisons
+from warmer_server.engine.learning.gate import draw_groups
 from warmer_server.engine.learning.respondents import Crowd
-from warmer_server.engine.learning.training import BATCHES, Recipe, Terrain, Trainer
+from warmer_server.engine.learning.training import BATCHES, USUAL_NOISE, Recipe, Terrain, Trainer
+from warmer_server.engine.policy import Noise
 
+_ENOUGH_HELD = 12_000
+_HELD_SHARE = 0.15
 _PILOT_STEPS = 64
 _FINAL_STEPS = 128
 
 
-@dataclass(frozen=True)
-class _Plan:
+class _Plan(NamedTuple):
     changes: tuple[dict[str, Any], ...]
     """Tried in turn, each on the best recipe so far."""
     trial_steps: int
+    folds: int
+    """How many times to try each, on other held-out picks, if time allows."""
     members: int
     """How many fits to average, if time allows."""
 
 
-_WITH_VECTORS = _Plan(({"clumping": 0.7}, {"on_sphere": False}, {"dimensions": 48}), 160, 3)
-# From a blank start there are many local optima, so more fits are averaged.
+# The likeliest positions under a fixed pull, which is best where answers seldom contradict.
+_PLAIN = Recipe(temperature=0.02, clumping=0, on_sphere=False, rate=0.05, noise=Noise(8, 1e-4))
+_WITH_VECTORS = _Plan(({"clumping": 0.7}, {"on_sphere": False}, {"dimensions": 48}), 160, 1, 3)
+# From a blank start there are many local optima, so any one fit says less.
 _FROM_NOTHING = _Plan(
     (
         {"clumping": 0.6},
+        {"clumping": 0.6, "noise": USUAL_NOISE},
         {"on_sphere": False},
-        {"temperature": 0.2, "thinning": 0.0, "clumping": 0.0, "on_sphere": False},
+        {"clumping": 0.0},
+        _PLAIN._asdict(),
         {"dimensions": 12},
     ),
-    400,
-    8,
+    trial_steps=320,
+    folds=4,
+    members=12,
 )
 
 
+class Trial(NamedTuple):
+    score: float
+    """The mean log-likelihood of the held-out picks."""
+    noise: Noise
+    """The noise that explains them best."""
+    trainer: Trainer
+
+
 class Tuner:
-    """Tries recipes on all but the `held` rows, and judges the respondents on the way.
+    """Tries recipes, and judges the respondents on the way.
 
     Attributes:
-        best: The trial that predicts the held rows best.
-        noise: The noise under which it does.
-        score: Their mean log-likelihood under both.
-        weights: What each held row counted for in that mean.
+        tests: The rows that judged the trials.
+        weights: What each of them counted for.
     """
 
-    def __init__(
-        self, terrain: Terrain, rows: Comparisons, held: Mask, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, terrain: Terrain, rows: Comparisons, rng: np.random.Generator) -> None:
         self._terrain, self._rows, self._rng = terrain, rows, rng
-        self._plan = _WITH_VECTORS if terrain.axes else _FROM_NOTHING
-        self._steps_left = _affordable_steps(terrain, rows)
-        self._final_steps = min(_FINAL_STEPS, self._steps_left // 4)
-        self._trial_steps = min(self._plan.trial_steps, self._steps_left // 2)
-        self.crowd = Crowd.trusted(rows)
+        self._plan = plan = _WITH_VECTORS if terrain.axes else _FROM_NOTHING
+        self._steps_left = steps = _affordable_steps(terrain, rows)
+        self._trial_steps = min(plan.trial_steps, steps // 2)
+        self._final_steps = min(_FINAL_STEPS, steps // 4)
+        affordable_folds = steps // (2 * plan.trial_steps * (1 + len(plan.changes)))
+        self._folds = _draw_folds(rows, max(1, min(plan.folds, affordable_folds)), rng)
+        self.tests = np.concatenate([np.flatnonzero(held) for held in self._folds])
 
-        pilot = self._trained(Recipe(), ~held, min(_PILOT_STEPS, self._steps_left // 4))
-        self.crowd = self.crowd.judged(rows, pilot.gaps(rows))
-        del pilot
-        tests, self.weights, self.score = rows[held], self.crowd.weights[held], -np.inf
-        recipe = Recipe()
-        for change in {}, *self._plan.changes:
-            if change and self._steps_left < self._trial_steps + self._final_steps:
-                break
-            trial = self._trained(recipe._replace(**change), ~held, self._trial_steps)
-            noise, score = calibrate(trial.gaps(tests), tests.sizes, self.weights)
-            if not change or score > self.score:
-                self.best, self.noise, self.score, recipe = trial, noise, score, trial.recipe
-        self.crowd = self.crowd.judged(rows, self.best.gaps(rows))
+        self.crowd = Crowd.trusted(rows)
+        self._judge(self._trained(Recipe(), ~self._folds[0], min(_PILOT_STEPS, steps // 4)))
+        self.weights = self.crowd.weights[self.tests]
+        self.best = self._try(Recipe())
+        for change in plan.changes:
+            if self._steps_left >= len(self._folds) * self._trial_steps + self._final_steps:
+                trial = self._try(self.best.trainer.recipe._replace(**change))
+                self.best = max(self.best, trial, key=lambda each: each.score)
+        self._judge(self.best.trainer)
 
     def members(self) -> list[Trainer]:
-        """The best trial, trained on with the held rows too, and more fits like it."""
-        self.best.train(self._rows, self.crowd.weights, self._final_steps)
-        steps = self._trial_steps + self._final_steps
+        """The best trial, trained on with its held-out rows too, and more fits like it."""
+        first, steps = self.best.trainer, self._trial_steps + self._final_steps
+        first.train(self._rows, self.crowd.weights, self._final_steps)
         more = min((self._steps_left - self._final_steps) // steps, self._plan.members - 1)
-        everything = np.ones(len(self._rows), bool)
-        return [
-            self.best,
-            *(self._trained(self.best.recipe, everything, steps) for _ in range(more)),
-        ]
+        return [first, *(self._trained(first.recipe, slice(None), steps) for _ in range(more))]
 
-    def _trained(self, recipe: Recipe, used: Mask, steps: int) -> Trainer:
+    def _try(self, recipe: Recipe) -> Trial:
+        gaps = []
+        for held in self._folds:
+            trainer = self._trained(recipe, ~held, self._trial_steps)
+            gaps.append(trainer.gaps(self._rows[held]))
+        noise, score = calibrate(np.hstack(gaps), self._rows.sizes[self.tests], self.weights)
+        return Trial(score, noise, trainer)
+
+    def _trained(self, recipe: Recipe, used: Mask | slice, steps: int) -> Trainer:
         trainer = Trainer(self._terrain, recipe, self._rng)
         trainer.train(self._rows[used], self.crowd.weights[used], steps)
         self._steps_left -= steps
         return trainer
+
+    def _judge(self, trainer: Trainer) -> None:
+        self.crowd = self.crowd.judged(self._rows, trainer.gaps(self._rows))
+
+
+def _draw_folds(rows: Comparisons, most: int, rng: np.random.Generator) -> list[Mask]:
+    """Sets of rows to hold out, no more than it takes to tell recipes apart."""
+    groups, sizes = np.unique(rows.group, return_counts=True)
+    count = min(most, 1 + int(_ENOUGH_HELD / _HELD_SHARE / len(rows)))
+    drawn: Slots = groups[draw_groups(sizes, _ENOUGH_HELD, count * _HELD_SHARE, rng)]
+    return [np.isin(rows.group, some) for some in np.array_split(drawn, count)]
 
 
 def _affordable_steps(terrain: Terrain, rows: Comparisons) -> int:
