@@ -76,7 +76,7 @@ def main():
 
     print_header("", "file MB", "seconds", "CPU seconds", "peak MB")
     runs = sorted(measure("-m", "warmer_server", "--help") for _ in range(5))
-    print_measured("warmer --help, median of 5", "", runs[2])
+    print_row("warmer --help, median of 5", "", f"{runs[2][0]:.2f}", f"{runs[2][1]:.2f}", "")
     for kind in arguments.formats:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"items.{kind}")

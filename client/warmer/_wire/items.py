@@ -59,7 +59,7 @@ class Columns:
             ids_are_text = all(isinstance(item_id, str) for item_id in given_ids)
             self._rankings = _ranked_rows(list(rankings), self.ids, ids_are_text)
         self._demand = None if demand is None else _weights(demand, self.ids)
-        self._metadata = None if metadata is None else _json_texts(list(metadata), self.ids)
+        self._metadata = None if metadata is None else _json_texts(metadata, self.ids)
 
     def batches(self) -> Iterator[tuple[int, Items]]:
         """Each batch, with the number of its first row."""
@@ -113,7 +113,9 @@ def _weights(demand: Any, ids: Sequence[str]) -> NDArray[np.float64]:
     return weights.astype(np.float64)
 
 
-def _json_texts(metadata: Sequence[Metadata | None], ids: Sequence[str]) -> list[str]:
+def _json_texts(given: Iterable[Metadata | None], ids: Sequence[str]) -> list[str]:
+    # A sequence may make its objects one by one, and a copy would hold them all at once.
+    metadata = given if isinstance(given, Sequence) else list(given)
     check_length(metadata, ids, "metadata object")
     texts: list[str] = []
     try:
