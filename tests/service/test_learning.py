@@ -173,6 +173,14 @@ def test_the_demand_follows_the_targets_and_leaves_the_rest_reachable(client, wo
     assert world.search(client, 59).state == State.FOUND
 
 
+def test_one_respondent_cannot_drag_the_demand(client, world):
+    for turn in range(120):
+        who, target = ("fan", 0) if turn % 2 else (f"shopper-{turn}", turn // 2)
+        client.start_search(world.name, respondent=who).end(target=world.ids[target])
+
+    assert client.learn(world.name).model.learned_demand < 0.05
+
+
 def test_a_deleted_catalog_leaves_no_key(client, backend, taught):
     name = taught.name
     client.add_comparisons(name, taught.comparisons(10, respondents=["ann"]))

@@ -66,14 +66,14 @@ def add_comparisons(
     Returns:
         How many were added: 0 if the batch had been added before.
     """
-    rows = comparisons.tolist() if isinstance(comparisons, np.ndarray) else comparisons
-    batches = to_batches(rows)
-    first = batches[0]
-    first.catalog, first.request_id = catalog, str(request_id or "")
-    first.total = sum(len(batch.comparisons) for batch in batches)
+    rows = comparisons.tolist() if isinstance(comparisons, np.ndarray) else list(comparisons)
+    first = pb.AddComparisonsRequest(
+        catalog=catalog, total=len(rows), request_id=str(request_id or "")
+    )
 
     def requests() -> Iterator[pb.AddComparisonsRequest]:
-        return iter(batches)
+        yield first
+        yield from to_batches(rows)
 
     added: int = (yield _call("AddComparisons", requests, slow=True)).added
     return added

@@ -1,6 +1,6 @@
 """Comparisons, in whichever form the caller has them, as messages."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from warmer._wire.values import id_text, id_texts, to_duration
@@ -11,18 +11,18 @@ from warmer.v1 import learning_pb2 as pb
 _MESSAGE_BYTES = 256 << 10
 
 
-def to_batches(rows: Iterable[Any]) -> list[pb.AddComparisonsRequest]:
-    """At least one message."""
-    batches, size = [pb.AddComparisonsRequest()], 0
+def to_batches(rows: Iterable[Any]) -> Iterator[pb.AddComparisonsRequest]:
+    """One message at a time, so that the server reads each while the next is made."""
+    batch, size = pb.AddComparisonsRequest(), 0
     for number, row in enumerate(rows):
         if size > _MESSAGE_BYTES:
-            batches.append(pb.AddComparisonsRequest())
-            size = 0
+            yield batch
+            batch, size = pb.AddComparisonsRequest(), 0
         try:
-            size += batches[-1].comparisons.add(**_fields(row)).ByteSize()
+            size += batch.comparisons.add(**_fields(row)).ByteSize()
         except (WarmerError, TypeError, ValueError, OverflowError) as error:
             raise BadItemError(number, "", f"not a comparison: {error}") from None
-    return batches
+    yield batch
 
 
 def _fields(row: Any) -> dict[str, Any]:

@@ -129,7 +129,9 @@ class CatalogSettings(google.protobuf.message.Message):
     RETENTION_FIELD_NUMBER: builtins.int
     PRIVATE_FIELDS_FIELD_NUMBER: builtins.int
     learn: builtins.bool
-    """Whether the catalog learns from its searches. Default: true."""
+    """Whether the catalog is fitted to its answers by itself. If not, it still keeps them for a call
+    to Learn. Default: true.
+    """
     @property
     def retention(self) -> google.protobuf.duration_pb2.Duration:
         """How long a search is kept after its last change. Then it is deleted. Default: 365 days."""

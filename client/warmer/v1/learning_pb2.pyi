@@ -268,8 +268,8 @@ class LearnReport(google.protobuf.message.Message):
 
     @property
     def screens_before(self) -> global___LearnReport.Estimate:
-        """Screens per search under the old model, for people simulated from the one now live. Unset if
-        nothing has been learned.
+        """Screens per search under the old model, for people simulated from the one now live, among at
+        most 20,000 of the items. Unset if nothing has been learned.
         """
 
     @property

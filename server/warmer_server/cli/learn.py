@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from warmer.types import Estimate
 
 _ASSUMPTION = """
-The screens are those of people simulated from the live model, so real searches will gain
-less. The accuracy is measured on real answers that neither model was fitted to."""
+The accuracy is measured on answers that neither model was fitted to. The screens are those
+of people simulated from the live model, among at most 20,000 of the items, so real searches
+will take more."""
 
 
 @click.command()

@@ -16,6 +16,8 @@ from warmer_server.service.searches.settings import MOST_CHOICES
 USUAL_CHOICES = 8
 
 _MOST_QUESTIONS = 10_000
+# Each call asks about a fresh sample of a larger catalog, so that its cost does not grow.
+_MOST_ITEMS = 50_000
 
 
 def get_questions(
@@ -32,6 +34,8 @@ def get_questions(
         )
         raise WarmerError(Reason.CATALOG_EMPTY, message)
     rng = np.random.default_rng(request.seed if request.HasField("seed") else None)
+    if len(items) > _MOST_ITEMS:
+        items = rng.choice(items, _MOST_ITEMS, replace=False, shuffle=False)
     choices = min(choices, len(items) - 1)
     anchors, screens = choose_questions(view.positions.space, items, request.count, choices, rng)
 
