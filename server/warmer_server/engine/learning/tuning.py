@@ -14,11 +14,12 @@ from warmer_server.engine.policy import Noise
 
 _ENOUGH_HELD = 12_000
 _HELD_SHARE = 0.15
-_PILOT_STEPS = 64
 _FINAL_STEPS = 128
+_TIDY_CROWD = 0.75
 
 
 class _Plan(NamedTuple):
+    start: Recipe
     changes: tuple[dict[str, Any], ...]
     """Tried in turn, each on the best recipe so far."""
     trial_steps: int
@@ -30,17 +31,17 @@ class _Plan(NamedTuple):
 
 # The likeliest positions under a fixed pull, which is best where answers seldom contradict.
 _PLAIN = Recipe(temperature=0.02, clumping=0, on_sphere=False, rate=0.05, noise=Noise(8, 1e-4))
-_WITH_VECTORS = _Plan(({"clumping": 0.7}, {"on_sphere": False}, {"dimensions": 48}), 160, 1, 3)
+_WITH_VECTORS = _Plan(
+    Recipe(),
+    ({"clumping": 0.7}, {"on_sphere": False}, {"dimensions": 48}),
+    trial_steps=160,
+    folds=1,
+    members=3,
+)
 # From a blank start there are many local optima, so any one fit says less.
 _FROM_NOTHING = _Plan(
-    (
-        {"clumping": 0.6},
-        {"clumping": 0.6, "noise": USUAL_NOISE},
-        {"on_sphere": False},
-        {"clumping": 0.0},
-        _PLAIN._asdict(),
-        {"dimensions": 12},
-    ),
+    Recipe(clumping=0.6, noise=USUAL_NOISE),
+    ({"noise": None}, {"on_sphere": False}, {"clumping": 0}, _PLAIN._asdict(), {"dimensions": 12}),
     trial_steps=320,
     folds=4,
     members=12,
@@ -67,21 +68,22 @@ class Tuner:
         self._terrain, self._rows, self._rng = terrain, rows, rng
         self._plan = plan = _WITH_VECTORS if terrain.axes else _FROM_NOTHING
         self._steps_left = steps = _affordable_steps(terrain, rows)
-        self._trial_steps = min(plan.trial_steps, steps // 2)
-        self._final_steps = min(_FINAL_STEPS, steps // 4)
+        self._trial_steps = min(plan.trial_steps, steps * 2 // 5)
+        self._final_steps = min(_FINAL_STEPS, steps // 5)
         affordable_folds = steps // (2 * plan.trial_steps * (1 + len(plan.changes)))
         self._folds = _draw_folds(rows, max(1, min(plan.folds, affordable_folds)), rng)
         self.tests = np.concatenate([np.flatnonzero(held) for held in self._folds])
 
         self.crowd = Crowd.trusted(rows)
-        self._judge(self._trained(Recipe(), ~self._folds[0], min(_PILOT_STEPS, steps // 4)))
+        self._judge_crowd()
+        if self.crowd.trust[self.crowd.voice].mean() < _TIDY_CROWD:
+            self._judge_crowd()
         self.weights = self.crowd.weights[self.tests]
-        self.best = self._try(Recipe())
+        self.best = self._try(plan.start)
         for change in plan.changes:
             if self._steps_left >= len(self._folds) * self._trial_steps + self._final_steps:
                 trial = self._try(self.best.trainer.recipe._replace(**change))
                 self.best = max(self.best, trial, key=lambda each: each.score)
-        self._judge(self.best.trainer)
 
     def members(self) -> list[Trainer]:
         """The best trial, trained on with its held-out rows too, and more fits like it."""
@@ -104,8 +106,18 @@ class Tuner:
         self._steps_left -= steps
         return trainer
 
-    def _judge(self, trainer: Trainer) -> None:
-        self.crowd = self.crowd.judged(self._rows, trainer.gaps(self._rows))
+    def _judge_crowd(self) -> None:
+        """By how well each half of the picks is predicted from the other.
+
+        A fit can bend a target to suit even random picks, if it has seen them. But it must see
+        some of each search, or those for a misplaced target would look random too.
+        """
+        gaps = np.empty(self._rows.shown.shape[::-1], np.float32)
+        half = self._rng.random(len(self._rows)) < 0.5
+        for held in half, ~half:
+            trainer = self._trained(self._plan.start, ~held, self._trial_steps // 2)
+            gaps[:, held] = trainer.gaps(self._rows[held])
+        self.crowd = self.crowd.judged(self._rows, gaps)
 
 
 def _draw_folds(rows: Comparisons, most: int, rng: np.random.Generator) -> list[Mask]:
@@ -124,4 +136,4 @@ def _affordable_steps(terrain: Terrain, rows: Comparisons) -> int:
         + in_a_batch * (100 + 2.5 * terrain.features.shape[1])
         + 60 * terrain.with_offsets
     )
-    return max(int(10e9 * max(1, len(rows) / 100_000) / nanoseconds), 20 * BATCHES)
+    return max(int(10e9 * max(1, len(rows) / 100_000) / nanoseconds), 25 * BATCHES)
