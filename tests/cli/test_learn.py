@@ -31,7 +31,7 @@ def test_learn_tells_what_changed(warmer, client, world):
 
 
 def test_searches_are_exported_with_labels_respondents_and_timing(warmer, client, world):
-    labels, who = {"arm": "b=1"}, 'Zoë\n"\u2028'
+    labels, who = {"arm": "b=1"}, 'Café\n"\u2028'
     search = client.start_search(world.name, labels=labels, metadata={"cart": 2**60})
     items = shown(search)
     client.submit_answer(

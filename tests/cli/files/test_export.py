@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from warmer import CatalogData
@@ -19,7 +19,7 @@ IDS = ["007", "=1+1", " a\n", "'-x", "1,5"]
 METADATA = [
     {"name": "=HYPERLINK(1)", "price": -3, "code": "12", "cost": 2, "id": "x", "tags": ["a"]},
     {"name": '@a "b",\r\nc', "price": 1.125, "code": "13", "=sum": 1, "Vector": [1, 2]},
-    {"name": "Zoë 👩‍🔬", "empty": "", "none": None, "Name": "true", "metadata": {"a": {"b": 1}}},
+    {"name": "Café 👩‍🔬", "empty": "", "none": None, "Name": "true", "metadata": {"a": {"b": 1}}},
     {"name": "-", "big": 2**70, "dim_0": 1, "dim_1": 2, "metric": "cosine", "long": [0.5] * 40},
     {},
 ]
@@ -67,6 +67,7 @@ ITEMS = st.dictionaries(TEXT.filter(bool), st.dictionaries(FIELDS, VALUES), min_
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(items=ITEMS)
+@example(items={"1,5": {"a": 1.125, "code": "01,5", "b": str([1] * 40), "a.b": []}})
 def test_any_ids_and_metadata(client, cloud, tmp_path, items):
     catalog = client.get_catalog(cloud.name)
     data = CatalogData(catalog, list(items), np.ones(len(items)), list(items.values()))

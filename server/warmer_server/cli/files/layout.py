@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from warmer import CatalogData
+from warmer_server.cli.files.metadata import is_embedding
 from warmer_server.cli.files.progress import progress
 from warmer_server.cli.files.roles import METADATA, PRIVATE, has_role
 from warmer_server.cli.files.table import ABSENT
@@ -29,8 +30,7 @@ def lay_out(data: CatalogData, keeps: Callable[[Sequence[Any]], bool]) -> dict[s
     for field in {field: None for fields in data.metadata for field in fields}:
         if field not in packed[PRIVATE]:
             values = [fields.get(field, ABSENT) for fields in data.metadata]
-            is_plain = _PLAIN_NAME.fullmatch(field) and not has_role(field)
-            if is_plain and all(map(_is_flat, values)) and keeps(values):
+            if _is_plain(field, values) and keeps(values):
                 columns[field] = values
             else:
                 packed[METADATA].add(field)
@@ -52,6 +52,11 @@ def geometry_of(data: CatalogData) -> str | None:
     """Not always the catalog's own: what a catalog of rankings has learned is vectors."""
     kinds = ("vectors", "distances", "rankings")
     return next((kind for kind in kinds if getattr(data, kind) is not None), None)
+
+
+def _is_plain(field: str, values: Sequence[Any]) -> bool:
+    has_plain_name = bool(_PLAIN_NAME.fullmatch(field)) and not has_role(field)
+    return has_plain_name and all(map(_is_flat, values)) and not is_embedding(values[0])
 
 
 def _is_flat(value: Any) -> bool:

@@ -15,9 +15,6 @@ from warmer_server.cli.files.roles import (
 )
 from warmer_server.cli.files.table import ABSENT, FileError, RowError, Table, is_empty
 
-# A list of this many numbers is another embedding, which would ride along on every screen.
-_EMBEDDING = 32
-
 
 class Metadata(Sequence[dict[str, Any]]):
     """One object for each item, made when it is asked for: a million dicts are heavy.
@@ -68,7 +65,7 @@ class Metadata(Sequence[dict[str, Any]]):
 def gather_metadata(table: Table, roles: Roles) -> Metadata:
     metadata = Metadata(table.size)
     for name in roles.others:
-        if looks_like_numbers(table.first_value(name), at_least=_EMBEDDING):
+        if is_embedding(table.first_value(name)):
             roles.left_out[name] = "a long list of numbers; --vector would make it the vector"
         elif key(name) in OBJECT_COLUMNS and (fields := _spread(table.cells(name))) is not None:
             for field, values in fields.items():
@@ -85,6 +82,11 @@ def gather_metadata(table: Table, roles: Roles) -> Metadata:
         if source is not None and not (source == field and source in roles.others):
             metadata.add(field, texts(table, source), f"--{field} {quoted(source)}")
     return metadata
+
+
+def is_embedding(cell: Any) -> bool:
+    """A second embedding is no metadata: it would ride along on every screen."""
+    return looks_like_numbers(cell, at_least=32)
 
 
 def texts(table: Table, name: str) -> list[Any]:

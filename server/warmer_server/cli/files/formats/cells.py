@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from warmer.errors import quoted
+from warmer_server.cli.files.names import key
 from warmer_server.cli.files.table import ABSENT, RowError, Table, shown, stacked
 
 _NO_VALUE = ("", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None")
@@ -111,7 +112,8 @@ class TextTable(Table):
 
     @cached_property
     def _proven_marks(self) -> set[str]:
-        fitting = (self._fitting_marks(self._present(name)) for name in self.names)
+        columns = (self._present(name) for name in self.names if key(name) != "id")
+        fitting = (self._fitting_marks(cells) for cells in columns if not _any(cells, _CODE))
         return {marks[0] for marks in fitting if len(marks) == 1}
 
     def _mark(self, present: Any, name: str, *, is_numeric: bool = False) -> str | None:
