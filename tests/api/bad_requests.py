@@ -99,7 +99,8 @@ def send_bad_requests(count, seed):
                 if _would_wait_for_a_job(store, method, sent):
                     continue
                 if fault := _try(channel, store, method, sent, world, findings):
-                    findings.faults.append(f"{method.name}: {fault}: {str(messages)[:600]}")
+                    request = " ".join(str(messages).split())
+                    findings.faults.append(f"{method.name}: {fault}: {request:.600}")
     return findings
 
 

@@ -29,12 +29,12 @@ class World:
         self._searches = []
         for name, geometry in geometries.items():
             client.create_catalog(name, ids=cloud.ids, metadata=cloud.metadata, **geometry)
-            search = client.start_search(name, choices=3, respondent="ann", seed=0)
+            search = client.start_search(name, choices=3, respondent="w1", seed=0)
             search.pick(search.query.items[0].id)
             self._searches.append(search.message)
         client.create_catalog("spare", ids=cloud.ids)
         self._spare_search = client.start_search("spare").id
-        self.words = [*CATALOGS, *POLICIES, *cloud.ids[:4], "price", "colour", "ann", "start"]
+        self.words = [*CATALOGS, *POLICIES, *cloud.ids[:4], "price", "colour", "w1", "start"]
 
     def follow(self, search):
         """Later requests are also about this search, however odd its settings."""
@@ -98,7 +98,7 @@ class World:
             {"hint": {"ids": self._cloud.ids[:2]}},
             {"hint": {"vectors": _vectors(self._cloud.vectors[:1])}},
             {"goal": "GOAL_NEAREST"},
-            {"votes": 2, "respondent": "cy"},
+            {"votes": 2, "respondent": "w3"},
         ]
         return rng.choice(options) | rng.choice(options) | {"seed": rng.randrange(100)}
 

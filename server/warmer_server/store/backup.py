@@ -57,6 +57,7 @@ class _Backup:
 
     def copy_all(self) -> None:
         """Whatever a record points to is copied after it, and so is at least as new."""
+        servers = self._run_ids()
         records = self._scan(_SEARCH_RECORDS)
         self._copy_strings(records)
         lists = (key for key in self._scan(_PARTITIONS) if ":search:" not in key)
@@ -66,7 +67,11 @@ class _Backup:
         for key, kind in self._lasting(self._scan(_UNTAGGED) - {keys.NUDGES}).items():
             self._copy_at_once({key: kind})
         # A search that was deleted meanwhile may already have left its index.
-        self._drop(records - self._scan(_SEARCH_RECORDS))
+        gone = records - self._scan(_SEARCH_RECORDS)
+        self._file.executemany("DELETE FROM entries WHERE key = ?", zip(gone))
+        # A scan that goes on in another process can miss keys, and does not say so.
+        if self._run_ids() != servers:
+            raise UnusableStoreError("Redis restarted or failed over during the backup; try again")
 
     def _copy_catalogs(self) -> None:
         """A catalog that gains or loses a part while it is copied is copied again."""
@@ -122,8 +127,9 @@ class _Backup:
     def _add(self, rows: Iterable[Row]) -> None:
         self._file.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
 
-    def _drop(self, names: Iterable[str]) -> None:
-        self._file.executemany("DELETE FROM entries WHERE key = ?", zip(names))
+    def _run_ids(self) -> set[str]:
+        primaries = self._database.topology.primaries()
+        return {primary.info("server").get("run_id") for primary in primaries}
 
     def _scan(self, pattern: str) -> set[str]:
         return _scan(self._database, pattern)
