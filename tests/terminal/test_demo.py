@@ -8,8 +8,6 @@ import httpx
 import pexpect
 import pytest
 
-from tests.support.waiting import eventually
-
 
 def run_detached(*arguments):
     command = [sys.executable, "-m", "warmer_server", "demo", *arguments]
@@ -64,6 +62,6 @@ def test_closing_the_terminal_leaves_nothing_behind(warmer, tmp_path):
     terminal = warmer("demo", BROWSER="true", TMPDIR=str(tmp_path))
     terminal.expect(r"catalog=colours.*Press Enter")
     assert list(tmp_path.iterdir())
-    terminal.ptyproc.fileobj.close()
-    eventually(lambda: not terminal.isalive())
+    terminal.close()
+    terminal.wait()
     assert not list(tmp_path.iterdir())
