@@ -7,7 +7,7 @@ import pytest
 from tests.faults.history import OK, Answer, Call, Screen, Start, Stored, Undo, violations
 
 FIRST, SECOND = Screen("q1", 1, ("a", "b")), Screen("q2", 2, ("c", "d"))
-PICK, LATER_PICK = Answer("q1", "ann", ("a",)), Answer("q2", "ann", ("c",))
+PICK, LATER_PICK = Answer("q1", "w1", ("a",)), Answer("q2", "w1", ("c",))
 CALLS = [
     Call("r", Start("r"), OK, screen=FIRST),
     Call("r", PICK, "UNAVAILABLE"),

@@ -70,7 +70,7 @@ class Traffic:
 
     def _search(self, rng, person):
         start, target = Start(str(uuid.uuid4())), rng.choice(self._cloud.ids)
-        voters = ["ann", "bob"] if rng.random() < 0.2 else ["ann"]
+        voters = ["w1", "w2"] if rng.random() < 0.2 else ["w1"]
         opening = pb.StartSearchRequest(
             catalog=self._cloud.name,
             request_id=start.request_id,

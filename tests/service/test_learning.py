@@ -183,7 +183,7 @@ def test_one_respondent_cannot_drag_the_demand(client, world):
 
 def test_a_deleted_catalog_leaves_no_key(client, backend, taught):
     name = taught.name
-    client.add_comparisons(name, taught.comparisons(10, respondents=["ann"]))
+    client.add_comparisons(name, taught.comparisons(10, respondents=["w1"]))
     taught.search(client, 3)
     client.learn(name)
     taught.search(client, 4)

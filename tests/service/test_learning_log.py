@@ -67,11 +67,11 @@ def test_an_undo_or_a_deletion_takes_a_search_out(client, world, logged):
 def test_late_votes_and_rankings_are_learned_from(client, world, logged):
     search = client.start_search(world.name, choices=4, votes=2)
     query, items = search.query.id, shown(search)
-    search.pick(items[0], respondent="ann").pick(*items, respondent="bob")
+    search.pick(items[0], respondent="w1").pick(*items, respondent="w2")
     search.end(target=min(set(world.ids) - set(items)))
     assert logged() == (1, 1 + 3)
 
-    client.submit_answer(search.id, query, closest=items[1], respondent="cat")
+    client.submit_answer(search.id, query, closest=items[1], respondent="w3")
     assert logged() == (1, 1 + 3 + 1)
 
 

@@ -49,14 +49,14 @@ def test_clickers_cannot_outvote_an_honest_respondent(replica, crowd):
             search.pick(items[place], respondent=respondent)
         return search.guesses[0].id
 
-    assert best_guess(random=1, first=1, ann=0) == best_guess(ann=0)
-    assert best_guess(bob=1, cat=1, ann=0) != best_guess(ann=0)
+    assert best_guess(random=1, first=1, w1=0) == best_guess(w1=0)
+    assert best_guess(w2=1, w3=1, w1=0) != best_guess(w1=0)
 
     search = replica.start_search(crowd.name, votes=3)
     wrong, right = shown(search)
     search.found(wrong, respondent="random").found(wrong, respondent="first")
     assert search.state == State.OPEN
-    assert search.found(right, respondent="ann").result.id == right
+    assert search.found(right, respondent="w1").result.id == right
 
 
 def test_a_clicker_who_searches_alone_is_taken_at_their_word(client, crowd):
@@ -141,9 +141,9 @@ def test_an_erasure_drops_a_model_that_saw_answers_deleted_since(client, world):
 
 
 def test_an_erasure_starts_no_learning_where_it_is_off(client, world):
-    client.add_comparisons(world.name, world.comparisons(600, respondents=["ann", "bob"]))
+    client.add_comparisons(world.name, world.comparisons(600, respondents=["w1", "w2"]))
 
-    assert client.delete_respondent(world.name, "ann").model.version == 0
+    assert client.delete_respondent(world.name, "w1").model.version == 0
 
     report = client.learn(world.name)
     assert (report.changed, report.picks) == (True, 300)
@@ -151,7 +151,7 @@ def test_an_erasure_starts_no_learning_where_it_is_off(client, world):
 
 def test_a_target_that_only_the_erased_respondent_claimed_is_forgotten(client, world):
     search = client.start_search(world.name)
-    search.pick(shown(search)[0], respondent="ann").found("item-5", respondent="gone")
+    search.pick(shown(search)[0], respondent="w1").found("item-5", respondent="gone")
 
     client.delete_respondent(world.name, "gone")
 
@@ -162,11 +162,11 @@ def test_a_target_that_only_the_erased_respondent_claimed_is_forgotten(client, w
 @pytest.mark.parametrize("policy", POLICIES)
 def test_an_open_search_goes_on_without_the_erased_answers(client, world, policy):
     search = client.start_search(world.name, policy=policy)
-    for respondent in "ann", "gone":
+    for respondent in "w1", "gone":
         search.pick(shown(search)[0], respondent=respondent)
 
     client.delete_respondent(world.name, "gone")
 
     for _ in range(2):
-        search.pick(shown(search)[0], respondent="ann")
+        search.pick(shown(search)[0], respondent="w1")
     assert search.undo().undo().screens == 3

@@ -131,13 +131,13 @@ class Api(RuleBasedStateMachine):
             self.client.start_search(self.name, **search.request | {"choices": 5})
 
     @some(lambda search: search.state == "open")
-    @rule(which=PLACE, who=st.sampled_from(["ann", "bob"]), kind=KIND, item=PLACE)
+    @rule(which=PLACE, who=st.sampled_from(["w1", "w2"]), kind=KIND, item=PLACE)
     def answer_the_open_query(self, which, who, kind, item):
         search = self.a_search(which, lambda search: search.state == "open")
         self.answer(search, search.queries[-1], who, kind, item)
 
     @some(lambda search: search.queries)
-    @rule(which=PLACE, back=PLACE, who=st.sampled_from(["ann", "cy"]), kind=KIND, item=PLACE)
+    @rule(which=PLACE, back=PLACE, who=st.sampled_from(["w1", "w3"]), kind=KIND, item=PLACE)
     def answer_any_query(self, which, back, who, kind, item):
         search = self.a_search(which, lambda search: search.queries)
         self.answer(search, choice(search.queries, back), who, kind, item)
@@ -195,7 +195,7 @@ class Api(RuleBasedStateMachine):
         search = self.a_search(which, lambda search: search.withdrawn)
         query_id = choice(search.withdrawn, back)
         with refused("QUERY_NOT_FOUND"):
-            self.client.submit_answer(search.id, query_id, skip=True, respondent="ann")
+            self.client.submit_answer(search.id, query_id, skip=True, respondent="w1")
         if query_id in search.undone:
             self.client.undo_answer(search.id, query_id)
 
