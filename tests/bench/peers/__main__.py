@@ -9,39 +9,17 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
-from tests.bench.harness import CAP, Dataset, mean_and_error, print_header, print_row
+from tests.bench.harness import Dataset, mean_and_error, print_header, print_row
 from tests.bench.offline import ONE_PICK_PEOPLE, Searcher, target_rows, trials, vector_space
 from tests.bench.peers.gamma_ckl import GammaCkl
 from tests.bench.peers.plot import plot
 from tests.bench.peers.qdrant import Qdrant
+from tests.bench.peers.running import peer_screens, tuned
 from tests.bench.peers.somhunter import SomHunter
 from warmer_server.engine.analysis.demand import counting_floor, shares
 from warmer_server.engine.policies import POLICIES
 
 PEERS = {"Qdrant": Qdrant, "SOMHunter": SomHunter, "γ-CKL": GammaCkl}
-
-
-def peer_screens(peer, setting, searches, choices):
-    costs = []
-    for target, respondent, rng in searches:
-        search = peer.search(choices, rng, **setting)
-        shown, cost = next(search), 1
-        while target not in shown and cost < CAP:
-            shown, cost = search.send(respondent(shown)[0]), cost + 1
-        costs.append(cost)
-    return costs
-
-
-def tuned(peer, dataset, person, choices, options):
-    """Tries every setting on targets of its own, and then the best two on as many more."""
-    totals = [[0, setting] for setting in peer.settings()]
-    for seed in (options.seed + 1, options.seed + 2):
-        targets = target_rows(dataset, options.tuning, seed)
-        for total in totals:
-            searches = trials(dataset, person, targets, seed)
-            total[0] += sum(peer_screens(peer, total[1], searches, choices))
-        totals = sorted(totals, key=lambda total: total[0])[:2]
-    return totals[0][1]
 
 
 def rows_of(dataset, options):
@@ -62,7 +40,7 @@ def rows_of(dataset, options):
                 searches = trials(dataset, person, targets, options.seed)
                 costs[name] = searcher.screens(searches, choices)
             for name, peer in peers.items():
-                settings[name] = tuned(peer, dataset, person, choices, options)
+                settings[name] = tuned(peer, dataset, person, choices, options.tuning, options.seed)
                 searches = trials(dataset, person, targets, options.seed)
                 costs[name] = peer_screens(peer, settings[name], searches, choices)
             yield person, choices, costs, settings
