@@ -19,6 +19,9 @@ from warmer_server.engine.shortlist import shortlist
 OVERLOOK = 0.02
 """The assumed chance that a respondent misses the target on the screen."""
 
+# In an average of sharpnesses a flawless respondent counts as this, or would swamp the others.
+_KEENEST = 128
+
 
 @dataclass(frozen=True, eq=False)
 class Belief:
@@ -53,8 +56,5 @@ class Belief:
     def noise(self, places: Slots) -> tuple[Floats, Floats]:
         """The sharpness and lapse to expect, were each of these the target."""
         shares = self.level_shares[:, places]
-        octaves = np.log2(np.minimum(self.levels.sharpness, KEENEST))
+        octaves = np.log2(np.minimum(self.levels.sharpness, _KEENEST))
         return np.exp2(octaves @ shares), self.levels.lapse @ shares
-
-
-KEENEST = 128

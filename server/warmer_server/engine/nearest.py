@@ -21,16 +21,13 @@ from warmer_server.engine.kernels import squared_distances
 from warmer_server.engine.policy import Hunt, Noise
 from warmer_server.engine.sampling import heaviest
 
-_CONTENDERS = 400
-_LANDMARKS = 96
+# The items that may be the nearest. The first of them are the ones that the target is a mix of.
+_CONTENDERS, _LANDMARKS = 400, 96
+# The target may stray this many times as far as the landmarks do.
 _REACH = 1.3
 _DRAWS = 256
-_ROUNDS = 6
-_DAMPING = 0.7
+_ROUNDS, _DAMPING = 6, 0.7
 _SCREENS_HEEDED = 200
-_SHORT = 2
-_EXTRA = 4
-_TEMPER = 1.0
 _KEENEST = 256
 # At sharpness γ, a log of squared distance is misjudged by a normal error of this much over γ.
 _BLUR = 3.4
@@ -50,7 +47,7 @@ class Whereabouts:
     @classmethod
     def of(cls, belief: Belief, hunt: Hunt, rng: np.random.Generator) -> Self:
         luck = 1 - rng.random(len(belief.items), np.float32)
-        places = heaviest(belief.weight**_TEMPER / luck, _CONTENDERS)
+        places = heaviest(belief.weight / luck, _CONTENDERS)
         items = belief.items[places]
         contests = Contests.of(hunt.history[-_SCREENS_HEEDED:])
         gaps = squared_distances(hunt.space, np.append(contests.items, items), items[:_LANDMARKS])
@@ -70,7 +67,7 @@ class Whereabouts:
         """The most telling screen among the items that are likeliest to be the nearest."""
         lead = self.gaps - self.gaps.min(axis=0)
         promise = self.chance + 1e-3 / (1 + lead.mean(axis=1))
-        candidates = heaviest(promise, int(_SHORT * choices + _EXTRA))
+        candidates = heaviest(promise, 2 * choices + 4)
         appeal = lead[candidates] * np.float32(self.noise.sharpness / -2)
         weights = np.full(_DRAWS, 1 / _DRAWS, np.float32)
         hits = np.zeros(len(candidates), np.float32)

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.engine.papers.helpers import cloud, hunt_in
+from tests.engine.helpers import cloud, hunt_in
 from warmer_server.engine.analysis import demand, doubling, forecast, geometry
 from warmer_server.engine.analysis.report import inspect
 from warmer_server.engine.policies.auto import Auto

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 import numpy as np
 import pytest
 
-from tests.engine.papers.helpers import EXACT, SLOPPY, cloud, hunt_in, search
+from tests.engine.helpers import EXACT, SLOPPY, cloud, hunt_in, search
 from warmer_server.engine.analysis.simulation import play, screens_until
 from warmer_server.engine.memo import Memo
 from warmer_server.engine.policies import POLICIES

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from tests.engine.papers.helpers import EXACT, cloud, hunt_in, search
+from tests.engine.helpers import EXACT, cloud, hunt_in, search
 from warmer_server.engine.analysis.disorder import disorder
 from warmer_server.engine.analysis.simulation import noisy_respondent, play
 from warmer_server.engine.orderings import rank_table

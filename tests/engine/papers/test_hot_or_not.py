@@ -5,7 +5,7 @@ from itertools import groupby, islice, pairwise, takewhile
 import numpy as np
 import pytest
 
-from tests.engine.papers.helpers import cloud, hunt_in, search
+from tests.engine.helpers import cloud, hunt_in, search
 from warmer_server.engine.analysis.doubling import doubling_at
 from warmer_server.engine.analysis.simulation import screens_until
 from warmer_server.engine.policies.descent import Walk
