@@ -13,7 +13,8 @@ ONE_PICK_PEOPLE = ["exact", "sloppy", "blurry", "human"]
 
 
 def vector_space(dataset):
-    return VectorSpace(Frame.around(dataset.vectors).place(dataset.vectors))
+    sample = dataset.vectors[:: 1 + len(dataset.vectors) // 20_000]
+    return VectorSpace(Frame.around(sample).place(dataset.vectors))
 
 
 def target_rows(dataset, count, seed):

@@ -18,8 +18,8 @@ from warmer_server.engine.tree import Tier, Tree
 WEIGHED_WHOLE = 12_000
 """A pool of up to this many items needs no tree."""
 
-_LEAVES_WEIGHED = 2048
-_ITEMS_WEIGHED = 2048
+# A step weighs about this many leaves, and as many items. A larger pool repays a larger sample.
+_FEWEST_WEIGHED, _WEIGHED_PER_CUBE_ROOT = 1024, 25
 
 # A cluster is judged at its centre, though its items lie on both sides of a close call. So it gets
 # milder levels than an item, and a blur of some times its spread, which softens nearby contests.
@@ -55,13 +55,14 @@ def shortlist(
         children, sizes = tier.children(clusters[kept])
         return children, np.repeat(stands_for[kept] / chances, sizes)
 
+    weighed = max(_FEWEST_WEIGHED, _WEIGHED_PER_CUBE_ROOT * math.cbrt(pool.size))
     branches, (branch_size, leaf_size) = census["branches"], census["sizes"]
     leaves, stands_for = open_best(
         tree.branches,
         branches,
         np.ones(len(branches), np.float32),
         census["branch_demand"],
-        _LEAVES_WEIGHED / branch_size,
+        weighed / branch_size,
     )
     in_pool = census["leaf_demand"][leaves] > 0
     places, stands_for = open_best(
@@ -69,15 +70,17 @@ def shortlist(
         leaves[in_pool],
         stands_for[in_pool],
         census["leaf_demand"],
-        _ITEMS_WEIGHED / leaf_size,
+        weighed / leaf_size,
     )
-    # The tree does not know where the changed items are now, so they are all weighed. Being first,
-    # they are the ones that `unique` keeps.
-    items = np.concatenate([space.changed, tree.members[places]])
-    stands_for = np.concatenate([np.ones(len(space.changed), np.float32), stands_for])
-    items, firsts = np.unique(items, return_index=True)
-    in_pool = pool.allowed[items]
-    return items[in_pool], stands_for[firsts[in_pool]]
+    items = tree.members[places]
+    if len(space.changed):
+        # The tree does not know where these are now, so they are all weighed.
+        unmoved = ~np.isin(items, space.changed)
+        items = np.concatenate([items[unmoved], space.changed])
+        stands_for = np.pad(stands_for[unmoved], (0, len(space.changed)), constant_values=1)
+    order = items.argsort()
+    order = order[pool.allowed[items[order]]]
+    return items[order], stands_for[order]
 
 
 def _gaps_to_clusters(space: VectorSpace, tier: Tier, items: Slots, clusters: Slots) -> Floats:
