@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.engine.helpers import cloud, hunt_in
-from warmer_server.engine.belief import OVERLOOK, Belief
+from warmer_server.engine.belief import MISTAKE, OVERLOOK, Belief
 from warmer_server.engine.evidence import Levels
 from warmer_server.engine.policy import Screen, Vote
 
@@ -31,6 +31,7 @@ def by_the_formula(space, history):
         for shown, votes in history:
             joint[list(shown)] *= OVERLOOK
             for picks, trust in votes:
+                joint[list(picks)] *= MISTAKE / OVERLOOK
                 rivals = list(shown)
                 for pick in picks[: len(shown) - 1]:
                     appeal = -sharpness * log_distances

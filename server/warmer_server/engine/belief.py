@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -16,8 +15,10 @@ from warmer_server.engine.prior import Prior
 from warmer_server.engine.sampling import from_logs
 from warmer_server.engine.shortlist import shortlist
 
-OVERLOOK = 0.02
+OVERLOOK = 0.05
 """The assumed chance that a respondent misses the target on the screen."""
+MISTAKE = 0.002
+"""The same for an item that they pick, and so have looked at."""
 
 # In an average of sharpnesses a flawless respondent counts as this, or would swamp the others.
 _KEENEST = 128
@@ -43,9 +44,10 @@ class Belief:
         fit = fitter.fit(("items", hunt.noise), items, levels, measure)
         logs = fit[-1].copy()
         if hunt.goal is Goal.FIND:
-            shown = np.fromiter(chain.from_iterable(s.shown for s in hunt.history), np.int64)
-            places = np.searchsorted(items, shown).clip(max=len(items) - 1)
-            np.add.at(logs, places[items[places] == shown], np.log(np.float32(OVERLOOK)))
+            shown = [item for screen in hunt.history for item in screen.shown]
+            picked = [item for s in hunt.history for vote in s.votes for item in vote.picks]
+            _discount(logs, items, shown, OVERLOOK)
+            _discount(logs, items, picked, MISTAKE / OVERLOOK)
         chance = from_logs(logs)
         chance *= prior.demand(items)
         chance *= prior.pull_on_items(items)
@@ -58,3 +60,9 @@ class Belief:
         shares = self.level_shares[:, places]
         octaves = np.log2(np.minimum(self.levels.sharpness, _KEENEST))
         return np.exp2(octaves @ shares), self.levels.lapse @ shares
+
+
+def _discount(logs: Floats, items: Slots, which: list[int], factor: float) -> None:
+    slots = np.array(which, np.int64)
+    places = np.searchsorted(items, slots).clip(max=len(items) - 1)
+    np.add.at(logs, places[items[places] == slots], np.log(np.float32(factor)))
