@@ -3,6 +3,7 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from tests.support.catalogs import shown
@@ -177,3 +178,13 @@ def test_a_deleted_search_is_gone(client, cloud):
         search.skip()
     with refused("SEARCH_NOT_FOUND"):
         client.delete_search(search.id)
+
+
+def test_a_search_for_an_outside_target_ends_by_itself(client, cloud):
+    target = cloud.vectors[7] + 0.1
+    distances = dict(zip(cloud.ids, np.linalg.norm(cloud.vectors - target, axis=1), strict=True))
+    search = client.start_search(cloud.name, goal="nearest", choices=8, seed=0)
+    while not search.done:
+        search.pick(min(shown(search), key=distances.get))
+    assert (search.state, search.result.id) == ("confident", min(distances, key=distances.get))
+    assert search.result.probability >= 0.85
