@@ -12,7 +12,9 @@ from warmer.errors import ERROR_DOMAIN, BadItemError, Reason, WarmerError
 
 _SLOW_TIMEOUT = 3600.0
 _PAUSES = (0.02, 0.1, 0.25, 0.5, 1.0, 1.0, 2.0, 2.0)
-_PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.ABORTED)
+# gRPC itself cancels a call that reaches a server just as it stops.
+_PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.ABORTED, grpc.StatusCode.CANCELLED)
+_CLOSED_BY_CALLER = "Channel closed!"
 # A failover or a load can outlast those pauses, and the address is known to be right.
 _WORTH_THE_WAIT = (Reason.STORE_UNAVAILABLE, Reason.CATALOG_LOADING)
 
@@ -40,6 +42,8 @@ class Attempts:
         error = self._explain(failure)
         if self._call.deletes and self._failures and error.code == grpc.StatusCode.NOT_FOUND:
             return None
+        if failure.details() == _CLOSED_BY_CALLER:
+            raise error from None
         will_pass = error.code in _PASSING or error.reason == Reason.OVERLOADED
         is_patient = error.reason in _WORTH_THE_WAIT and time.monotonic() < self._end_of_patience
         if is_patient or (will_pass and self._failures < len(_PAUSES)):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 OK = "OK"
 CUT_SHORT = {
-    *("UNAVAILABLE", "DEADLINE_EXCEEDED"),
+    *("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED"),  # The last is gRPC's, as a server stops.
     *("STORE_UNAVAILABLE", "STORE_FULL", "CATALOG_LOADING", "CONTENDED", "OVERLOADED"),
 }
 # Right only for a call that raced another.

@@ -1,5 +1,6 @@
 """Replies are lost on the way back from a real server, and the clients try again."""
 
+import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,7 @@ import grpc
 import pytest
 
 from tests.support.catalogs import shown
-from warmer import WarmerError
+from warmer import Client, WarmerError
 
 
 class Relay(grpc.GenericRpcHandler):
@@ -48,10 +49,10 @@ def client(connect, relay):
         yield client
 
 
-@pytest.mark.parametrize("code", [grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.ABORTED])
+@pytest.mark.parametrize("code", ["UNAVAILABLE", "ABORTED", "CANCELLED"])
 def test_work_whose_reply_was_lost_is_done_once(client, relay, code):
     def unluckily(call, *args, **kwargs):
-        relay.failures = [code]
+        relay.failures = [grpc.StatusCode[code]]
         result = call(*args, **kwargs)
         assert not relay.failures
         return result
@@ -82,3 +83,12 @@ def test_tries_end_with_the_timeout(connect, relay):
         client.list_catalogs()
     assert caught.value.reason in ("UNAVAILABLE", "DEADLINE_EXCEEDED")
     assert relay.failures
+
+
+def test_closing_the_client_ends_a_call_for_good():
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor(1) as pool:
+        client = Client(f"127.0.0.1:{silent.getsockname()[1]}")
+        call = pool.submit(client.list_catalogs)
+        with silent.accept()[0]:
+            client.close()
+            assert call.exception(timeout=10).reason in ("CANCELLED", "UNAVAILABLE")
