@@ -65,3 +65,9 @@ def test_closing_the_terminal_leaves_nothing_behind(warmer, tmp_path):
     terminal.close()
     terminal.wait()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_terminal_that_has_only_ascii_is_no_obstacle(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    demo = run_detached()
+    assert (demo.returncode, demo.stderr) == (0, "")

@@ -1,5 +1,8 @@
 """The `warmer` command. Each subcommand imports its work as it runs, so that help is quick."""
 
+import io
+import sys
+
 import click
 
 from warmer_server.cli.backup import backup, restore
@@ -17,6 +20,9 @@ from warmer_server.cli.serve import serve
 @click.version_option(package_name="warmer")
 def main() -> None:
     """Finds the item that a person has in mind but cannot name."""
+    # A terminal's encoding may lack some characters of users' text, or of our own bars.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
 
 
 main.add_command(serve)
