@@ -2,7 +2,7 @@
 # Makes the image localhost/debian-python from Debian's packages, for a machine that reaches no
 # image registry. It needs root, debootstrap and buildah.
 set -euo pipefail
-export STORAGE_DRIVER=vfs
+buildah() { command buildah --storage-driver=vfs "$@"; }
 
 root=$(mktemp -d)
 trap 'rm -rf --one-file-system "$root"' EXIT
