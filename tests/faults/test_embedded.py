@@ -44,7 +44,7 @@ def test_a_search_survives_kill_9_and_nothing_else_does(server, data_dir):
         cloud.upload(client)
         search = client.start_search(cloud.name)
         for _ in range(3):
-            cloud.person().respond(search, "item-7")
+            search.pick(search.query.items[0].id)
         before = client.get_search(search.id)
         family, socket_folder = server.family(), (data_dir / "valkey.sock").readlink().parent
 

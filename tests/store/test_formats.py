@@ -26,8 +26,10 @@ def assert_holds(found, expected, path=""):
     elif isinstance(expected, list):
         for place, pair in enumerate(zip(found, expected, strict=True)):
             assert_holds(*pair, f"{path}/{place}")
-    else:
+    elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=1e-4, abs=1e-5), path
+    else:
+        assert found == expected, path
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
