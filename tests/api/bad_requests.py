@@ -73,7 +73,8 @@ def _lone_worker():
             (folder / part).mkdir()
         url = cleanup.enter_context(STORES["embedded"](folder / "store")).url
         address = address_of(cleanup.enter_context(claim_port("127.0.0.1", 0)))
-        gate = Gate(Backend(BackendSettings(url, folder / "cache")), Keyring())
+        # A small cache, since no job sweeps this one.
+        gate = Gate(Backend(BackendSettings(url, folder / "cache", 4 << 20)), Keyring())
         server = GrpcServer(gate, address)
         server.start()
         cleanup.callback(server.drain)
