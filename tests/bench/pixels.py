@@ -1,9 +1,10 @@
-"""Makes the two large catalogs from Fashion-MNIST's pixels (Xiao, Rasul and Vollgraf; MIT).
+"""Makes the large catalogs from Fashion-MNIST's pixels (Xiao, Rasul and Vollgraf; MIT).
 
 python -m tests.bench.pixels FOLDER
 
 It reads the images from Debian's dataset-fashion-mnist, and writes pixels-70k.npz (70,000 × 64)
 and pixels-1m.npz (1,048,576 × 128, from 15 small shifts of each image), both under PCA.
+pixels-100k.npz has every tenth of the million.
 """
 
 import argparse
@@ -44,8 +45,9 @@ def main():
     options = parser.parse_args()
 
     images = read_images(options.images)
-    for name, shifts, dimensions in (("70k", [(0, 0)], 64), ("1m", SHIFTS, 128)):
-        vectors = principal_components(images, shifts, dimensions)[:MILLION]
+    plain = principal_components(images, [(0, 0)], 64)
+    million = principal_components(images, SHIFTS, 128)[:MILLION]
+    for name, vectors in ("70k", plain), ("100k", million[::10]), ("1m", million):
         np.savez(options.folder / f"pixels-{name}", ids=np.arange(len(vectors)), vectors=vectors)
 
 
