@@ -21,7 +21,6 @@ from warmer_server.store import embedded, keys
 from warmer_server.store.searches import Loaded
 
 SCREENS = 20
-# Too many for a worker to remember, so that each answer rebuilds its belief from the history.
 CROWD = 500
 
 

@@ -3,11 +3,13 @@
 import threading
 from collections.abc import Hashable
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
 from warmer_server.engine.arrays import Arrays
 
 _ENTRY_OVERHEAD = 1024
+# Room for over a thousand searches of 10,000 items. Idle entries go, so a quiet worker stays small.
+_MOST_BYTES, _IDLE_SECONDS = 384 << 20, 30
 
 
 class Memo:
@@ -17,13 +19,17 @@ class Memo:
     Entries are shared between threads: copy one before changing it.
     """
 
-    def __init__(self, max_bytes: int = 32 << 20) -> None:
-        self._entries: LRUCache[Hashable, Arrays] = LRUCache(max_bytes, getsizeof=_size)
+    def __init__(self, max_bytes: int = _MOST_BYTES) -> None:
+        self._entries: TTLCache[Hashable, Arrays] = TTLCache(
+            max_bytes, _IDLE_SECONDS, getsizeof=_size
+        )
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Arrays | None:
         with self._lock:
-            return self._entries.get(key)
+            if (arrays := self._entries.get(key)) is not None:
+                self._entries[key] = arrays  # It is in use, so its idle time starts over.
+            return arrays
 
     def take(self, key: Hashable) -> Arrays | None:
         """Gets an entry and frees its room, for a caller that is about to supersede it."""
