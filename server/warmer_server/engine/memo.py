@@ -8,7 +8,7 @@ from cachetools import TTLCache
 from warmer_server.engine.arrays import Arrays
 
 _ENTRY_OVERHEAD = 1024
-# Room for over a thousand searches of 10,000 items. Idle entries go, so a quiet worker stays small.
+# Room for over a thousand searches of 10,000 items. Idle entries go at the next write.
 _MOST_BYTES, _IDLE_SECONDS = 384 << 20, 30
 
 
