@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 OK = "OK"
 CUT_SHORT = {
-    *("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED"),  # The last is gRPC's, as a server stops.
+    *("UNAVAILABLE", "DEADLINE_EXCEEDED"),
     *("STORE_UNAVAILABLE", "STORE_FULL", "CATALOG_LOADING", "CONTENDED", "OVERLOADED"),
 }
 # Right only for a call that raced another.
@@ -52,6 +52,8 @@ class Call:
     outcome: str
     raced: bool = False
     screen: Screen | None = None
+    fault: str = ""
+    """The latest to have begun when the call ended."""
 
 
 @dataclass(frozen=True)
@@ -114,5 +116,11 @@ def _violations_in_one(request_id, calls, copies):
         if count > 1:
             yield f"changed: the items or the place of query {query_id}"
     for call in calls:
-        if call.outcome not in {OK, *CUT_SHORT, *(REFUSALS if call.raced else ())}:
-            yield f"wrong status: {call.outcome} for {call.operation}"
+        if not _has_a_right_status(call):
+            yield f"wrong status: {call.outcome} for {call.operation}, after {call.fault}"
+
+
+def _has_a_right_status(call):
+    if call.outcome == "CANCELLED":  # gRPC's own, for a call that arrives just as a server stops.
+        return call.fault == "terminate_server"
+    return call.outcome in {OK, *CUT_SHORT, *(REFUSALS if call.raced else ())}

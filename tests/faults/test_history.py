@@ -32,6 +32,7 @@ def verdict(more_calls, searches):
         ([(Undo("q1"), "DEADLINE_EXCEEDED")], SEARCH),
         ([(LATER_PICK, "STORE_UNAVAILABLE")], SEARCH),
         ([(LATER_PICK, "STORE_UNAVAILABLE")], FURTHER),
+        ([(LATER_PICK, "CANCELLED", False, None, "terminate_server")], SEARCH),
         ([(LATER_PICK, OK, True), (Undo("q1"), "NOT_LAST_ANSWER", True)], FURTHER),
     ],
 )
@@ -53,6 +54,7 @@ def test_a_sound_history_passes(more_calls, search):
         ([(LATER_PICK, "ANSWER_CONFLICT", True)], [FURTHER], ["invented"]),
         ([], [replace(SEARCH, answers=[replace(PICK, closest=("b",))])], ["invented", "lost"]),
         ([], [replace(SEARCH, screens=[FIRST, replace(SECOND, shown=("e", "f"))])], ["changed"]),
+        ([(LATER_PICK, "CANCELLED", False, None, "kill_redis")], [SEARCH], ["wrong status"]),
         ([(LATER_PICK, "INTERNAL")], [SEARCH], ["wrong status"]),
         ([(LATER_PICK, "QUERY_NOT_FOUND")], [SEARCH], ["wrong status"]),
     ],

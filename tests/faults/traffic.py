@@ -31,6 +31,7 @@ class Traffic:
         self.calls = []
         self.acknowledged = set()
         """The different answers that were."""
+        self.fault = ""
         self._channels = [grpc.insecure_channel(address, _CHANNEL) for address in addresses]
         self._stubs = [SearchServiceStub(channel) for channel in self._channels]
         self._cloud = cloud
@@ -118,7 +119,9 @@ class Traffic:
                 search = _send(stub, opening, search_id, operation, deadline)
             except grpc.RpcError as error:
                 outcome = reason_of(error) or error.code().name
-                self.calls.append(Call(opening.request_id, operation, outcome, raced))
+                self.calls.append(
+                    Call(opening.request_id, operation, outcome, raced, None, self.fault)
+                )
                 if outcome in REFUSALS or error.code() == grpc.StatusCode.NOT_FOUND:
                     return None
                 way, deadline = way + 1, 5

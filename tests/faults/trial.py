@@ -30,6 +30,7 @@ def trial(rig, faults, *, seed, answers=0, between=20, pause=0.0):
         traffic.wait_for(between)
         while not injected or len(traffic.acknowledged) < answers:
             for fault in rng.sample(faults, len(faults)):
+                traffic.fault = fault.__name__
                 fault(rig, rng)
                 injected[fault.__name__] += 1
                 traffic.wait_for(between)
