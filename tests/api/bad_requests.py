@@ -75,7 +75,7 @@ def _lone_worker():
         address = address_of(cleanup.enter_context(claim_port("127.0.0.1", 0)))
         # A small cache, since no job sweeps this one.
         gate = Gate(Backend(BackendSettings(url, folder / "cache", 4 << 20)), Keyring())
-        server = GrpcServer(gate, address)
+        server = GrpcServer(gate, address, folder / "socket")
         server.start()
         cleanup.callback(server.drain)
         yield address, cleanup.enter_context(redis.Redis.from_url(url))

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 import grpc
+import httpx
 import numpy as np
 import pytest
 
@@ -41,7 +42,7 @@ def covers(*limits):
 @contextmanager
 def capped_server(folder, redis_url, **limits):
     flags = [f"--limit={name}={amount}" for name, amount in limits.items()]
-    with watched_server(folder, f"--redis-url={redis_url}", *flags) as server:
+    with watched_server(folder, f"--redis-url={redis_url}", "--http-port=0", *flags) as server:
         [worker] = workers_of(server.server)
         cap = worker.memory_info().data + SPARE_BYTES
         worker.rlimit(resource.RLIMIT_DATA, (cap, cap))
@@ -55,6 +56,7 @@ def capped_server(folder, redis_url, **limits):
 def usual(redis_url, tmp_path_factory):
     """Its limits on requests are the defaults."""
     limits = {"calls": 40, "long_calls": 10, "queue_ms": 500, "request_seconds": 600}
+    limits |= {"body_bytes": 1000}
     with capped_server(tmp_path_factory.mktemp("usual"), redis_url, **limits) as server:
         yield server
 
@@ -235,6 +237,36 @@ def test_a_full_worker_sheds_calls_stays_healthy_and_recovers(usual, cloud):
     with refused_on_the_wire("OVERLOADED", "(queue_ms)"):
         queued.result()
     assert get(request).name == cloud.name
+
+
+@covers(Limit.BODY_BYTES)
+def test_http_requests_that_wait_share_a_budget_of_bytes(usual, cloud):
+    def start():
+        url = f"{usual.server.url}warmer.v1.SearchService/StartSearch"
+        return httpx.post(url, json={"catalog": cloud.name, "respondent": "x" * 600}, timeout=60)
+
+    with ThreadPoolExecutor() as threads, stalled_calls(usual, "GetCatalog", 32):
+        wait_for_calls(usual, "calls", 32)
+        threads.submit(start)
+        wait_for_calls(usual, "calls", 33)
+        second = start()
+    assert (second.status_code, second.headers["Warmer-Reason"]) == (429, "OVERLOADED")
+    assert "(body_bytes)" in second.text
+    assert start().status_code == 200
+
+
+def test_large_requests_take_little_memory_while_they_wait(redis_url, tmp_path):
+    request = GetCatalogRequest(name="x" * (1 << 20)).SerializeToString()
+    with capped_server(tmp_path, redis_url, queue_ms=60_000, request_seconds=600) as server:
+        get = server.channel.unary_unary("/warmer.v1.CatalogService/GetCatalog")
+        [worker] = workers_of(server.server)
+        with stalled_calls(server, "GetCatalog", 32):
+            wait_for_calls(server, "calls", 32)
+            before = worker.memory_info().rss
+            waiting = [get.future(request) for _ in range(100)]
+            wait_for_calls(server, "calls", 132)
+            assert worker.memory_info().rss - before < 40 << 20
+        assert {call.code() for call in waiting} == {grpc.StatusCode.NOT_FOUND}
 
 
 def test_the_sdk_waits_out_a_short_overload(usual, cloud):

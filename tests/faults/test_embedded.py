@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -26,6 +27,11 @@ def is_gone(process):
         return True
 
 
+def socket_folders(server):
+    sockets = (c.laddr for process in server.family() for c in process.net_connections("unix"))
+    return {Path(path).parent for path in sockets if path}
+
+
 @pytest.fixture(scope="module")
 def data_dir(tmp_path_factory):
     """Far too long for a socket's path, and with all that a shell or Valkey might trip on."""
@@ -38,7 +44,7 @@ def server(data_dir, tmp_path_factory):
         yield server
 
 
-def test_a_search_survives_kill_9_and_nothing_else_does(server, data_dir):
+def test_a_search_survives_kill_9_and_nothing_else_does(server):
     cloud = make_cloud("survivor")
     with server.client() as client:
         cloud.upload(client)
@@ -46,11 +52,12 @@ def test_a_search_survives_kill_9_and_nothing_else_does(server, data_dir):
         for _ in range(3):
             search.pick(search.query.items[0].id)
         before = client.get_search(search.id)
-        family, socket_folder = server.family(), (data_dir / "valkey.sock").readlink().parent
+        family, folders = server.family(), socket_folders(server)
+        assert len(folders) == 2  # The store's and the workers'.
 
         server.kill()
         eventually(lambda: all(map(is_gone, family)))
-        assert not socket_folder.exists()
+        assert not any(folder.exists() for folder in folders)
         server.start()
 
         after = client.get_search(search.id)
@@ -59,12 +66,12 @@ def test_a_search_survives_kill_9_and_nothing_else_does(server, data_dir):
     assert len(list(server.cache.glob("warmer-run-*"))) == 1
 
 
-def test_a_server_that_is_stopped_leaves_only_its_data(server, data_dir):
-    family, socket_folder = server.family(), (data_dir / "valkey.sock").readlink().parent
+def test_a_server_that_is_stopped_leaves_only_its_data(server):
+    family, folders = server.family(), socket_folders(server)
     server.server.stop()
     assert server.server.process.returncode == 0
     eventually(lambda: all(map(is_gone, family)))
-    assert not socket_folder.exists()
+    assert not any(folder.exists() for folder in folders)
     assert not list(server.cache.glob("warmer-run-*"))
     server.start()
 

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -107,8 +106,12 @@ class Gate:
         self._short = Lane(_THREADS, Limit.CALLS, backend.limits)
         self._long = Lane(_LONG_THREADS, Limit.LONG_CALLS, backend.limits)
 
-    def admit(self, method: MethodDescriptor, authorization: str | None) -> Call:
-        """Lets a call in or raises WarmerError. It never waits, and needs none of the request."""
+    def admit(self, method: MethodDescriptor, authorization: str | None, held: int = 0) -> Call:
+        """Lets a call in or raises WarmerError. It never waits, and needs none of the request.
+
+        Args:
+            held: The bytes of requests that the transport would hold, with this one's.
+        """
         is_long = method.client_streaming or method.server_streaming
         lane, key_name = self._long if is_long else self._short, ""
         try:
@@ -116,18 +119,12 @@ class Gate:
             key_name = caller.name
             permissions.check_role(caller, method.name)
             lane.check_room()
+            self.backend.limits.check(Limit.BODY_BYTES, held, BUSY, Reason.OVERLOADED)
         except WarmerError as error:
             _note(method.name, Outcome(error.code.name, error.reason), key_name)
             raise
         use_case = ROUTES[method.containing_service][method.name]
         return Call(method, lane, use_case, self.backend, caller)
-
-    def submit(
-        self, method: MethodDescriptor, authorization: str | None, request: Any
-    ) -> Future[Any]:
-        """Admits and starts a call of one request and one reply."""
-        call = self.admit(method, authorization)
-        return call.lane.submit(call.reply, iter([request]))
 
     @property
     def is_idle(self) -> bool:

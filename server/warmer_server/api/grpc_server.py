@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn
 
 import grpc
@@ -15,6 +17,7 @@ from warmer.errors import WarmerError
 from warmer_server.api.access import Tls
 from warmer_server.api.failures import to_status
 from warmer_server.api.gate import Call, CallerGoneError, Gate
+from warmer_server.api.intake import Intake
 from warmer_server.api.lanes import Lane
 from warmer_server.api.routes import ROUTES
 from warmer_server.api.stalls import Stalls
@@ -25,10 +28,11 @@ DRAIN_SECONDS = 20.0
 _METHODS = {f"/{s.full_name}/{method.name}": method for s in ROUTES for method in s.methods}
 _SERVICES = [service.full_name for service in ROUTES]
 _DISCOVERY_THREADS = 32
+_BURST_CALLS = 10_000
 
 
 class GrpcServer(grpc.ServerInterceptor):
-    def __init__(self, gate: Gate, address: str, tls: Tls | None = None) -> None:
+    def __init__(self, gate: Gate, address: str, socket: Path, tls: Tls | None = None) -> None:
         limits = gate.backend.limits
         self._gate = gate
         self._stalls = Stalls(limits)
@@ -41,6 +45,7 @@ class GrpcServer(grpc.ServerInterceptor):
         reflection.enable_server_reflection(
             [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
+        self._intake = Intake(_marker(self._server, socket))
         if tls:
             self._server.add_secure_port(address, _credentials(tls))
         else:
@@ -84,6 +89,7 @@ class GrpcServer(grpc.ServerInterceptor):
         return grpc.stream_unary_rpc_method_handler(_on(call.lane, partial(self._one, call)))
 
     def _one(self, call: Call, sent: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+        self._intake.let_catch_up(call.lane)
         try:
             return call.reply(self._requests(call, sent, context)).SerializeToString()
         except (WarmerError, CallerGoneError) as error:
@@ -98,6 +104,19 @@ class GrpcServer(grpc.ServerInterceptor):
 
     def _requests(self, call: Call, sent: Iterator[bytes], context: grpc.ServicerContext) -> Any:
         return self._stalls.read(sent, context, GetMessageClass(call.method.input_type))
+
+
+def _marker(server: grpc.Server, socket: Path) -> Callable[[float], None]:
+    """A call of the server to itself, which waits in gRPC's queue behind all that came before."""
+    address = f"unix:{socket}"
+    server.add_insecure_port(address)
+    call: Any = grpc.insecure_channel(address).unary_unary("/warmer/NoSuchMethod")
+
+    def send(seconds: float) -> None:
+        with suppress(grpc.RpcError):
+            call(b"", timeout=seconds)
+
+    return send
 
 
 def _refuse(error: Exception, sent: Iterator[bytes], context: grpc.ServicerContext) -> NoReturn:
@@ -131,6 +150,11 @@ def _options(limits: Limits) -> list[tuple[str, int]]:
         "grpc.max_receive_message_length": 4 * limits[Limit.MESSAGE_BYTES],
         "grpc.max_allowed_incoming_connections": limits[Limit.CONNECTIONS],
         "grpc.server_handshake_timeout_ms": 1000 * limits[Limit.REQUEST_SECONDS],
+        # gRPC cancels calls that it has no room to queue, so a burst must fit until it is refused.
+        "grpc.server.max_pending_requests": _BURST_CALLS,
+        "grpc.server.max_pending_requests_hard_limit": _BURST_CALLS,
+        # So a call that waits holds 64 KB of its request. The probe would make that 4 MB.
+        "grpc.http2.bdp_probe": 0,
         # A client looks for new replicas only when a connection ends. Its calls still finish.
         "grpc.max_connection_age_ms": 300_000,
     }

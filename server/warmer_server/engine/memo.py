@@ -8,7 +8,7 @@ from cachetools import TTLCache
 from warmer_server.engine.arrays import Arrays
 
 _ENTRY_OVERHEAD = 1024
-# Room for over a thousand searches of 10,000 items. Idle entries go at the next write.
+# Room for over a thousand searches of 10,000 items.
 _MOST_BYTES, _IDLE_SECONDS = 384 << 20, 30
 
 
@@ -40,6 +40,11 @@ class Memo:
         if _size(arrays) <= self._entries.maxsize:
             with self._lock:
                 self._entries[key] = arrays
+
+    def drop_idle(self) -> None:
+        """Frees what has not been used for a while, as `put` also does."""
+        with self._lock:
+            self._entries.expire()
 
 
 def _size(arrays: Arrays) -> int:

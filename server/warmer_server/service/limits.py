@@ -30,6 +30,7 @@ class Limit(Enum):
     CONNECTIONS = 10_000, "connections to a worker"
     CALLS = 1024, "calls in flight at a worker"
     LONG_CALLS = 64, "uploads, exports, inspections and fits in flight at a worker"
+    BODY_BYTES = 256 << 20, "bytes in the HTTP requests in flight at a worker"
     QUEUE_MS = 2000, "milliseconds that a call waits for its turn"
     REQUEST_SECONDS = 10, "seconds for a request to arrive"
     STREAM_SECONDS = 600, "seconds that a stream waits for its caller"

@@ -10,6 +10,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from warmer_server.api.gate import Gate
+from warmer_server.api.http.bridge import Bridge
 from warmer_server.api.http.calls import Calls
 from warmer_server.api.http.door import Door
 from warmer_server.api.http.errors import REASON_HEADER
@@ -21,10 +22,11 @@ _ERROR_HEADERS = (REASON_HEADER, "Grpc-Status", "Grpc-Message", "Grpc-Status-Det
 
 
 def make_app(gate: Gate, settings: HttpSettings) -> ASGIApp:
-    calls = Calls(gate)
+    bridge = Bridge(gate)
+    calls = Calls(bridge)
     routes: list[BaseRoute] = [Route(calls.path + "/{method}", calls)]
     if settings.pictures:
-        routes.append(Route("/picture", partial(picture, gate, settings.pictures)))
+        routes.append(Route("/picture", partial(picture, bridge, settings.pictures)))
     if settings.page:
         routes.append(Mount("/", StaticFiles(directory=_PAGE, html=True)))
     return CORSMiddleware(

@@ -1,19 +1,17 @@
 """Hands Connect and gRPC-Web calls to the gate."""
 
-import asyncio
-from collections.abc import Iterator
 from typing import Any
 
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
 from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from warmer.v1 import search_pb2
-from warmer_server.api.gate import Call, Gate
-from warmer_server.api.http.codecs import Binary, Json
+from warmer_server.api.gate import Gate
+from warmer_server.api.http.bridge import Bridge
+from warmer_server.api.http.codecs import Binary, Body, Json
 from warmer_server.api.http.errors import reported
 from warmer_server.service.limits import Limit
 
@@ -23,9 +21,9 @@ Context = RequestContext[Any, Any]
 
 
 class Calls(ConnectASGIApplication[Gate]):
-    def __init__(self, gate: Gate) -> None:
-        limits = gate.backend.limits
-        endpoints = {f"{self.path}/{m.name}": _endpoint(gate, m) for m in SERVICE.methods}
+    def __init__(self, bridge: Bridge) -> None:
+        gate, limits = bridge.gate, bridge.gate.backend.limits
+        endpoints = {f"{self.path}/{m.name}": _endpoint(bridge, m) for m in SERVICE.methods}
         super().__init__(
             service=gate,
             endpoints=lambda _: endpoints,
@@ -40,11 +38,10 @@ class Calls(ConnectASGIApplication[Gate]):
         return f"/{SERVICE.full_name}"
 
 
-def _endpoint(gate: Gate, method: MethodDescriptor) -> Any:
-    async def reply(requests: Iterator[Message], context: Context) -> Any:
+def _endpoint(bridge: Bridge, method: MethodDescriptor) -> Any:
+    async def reply(body: Body, context: Context) -> Any:
         with reported(context):
-            call = _admit(gate, context)
-            return await asyncio.wrap_future(call.lane.submit(call.reply, requests))
+            return await bridge.reply(method, _key(context), body.requests, body.size)
 
     info: MethodInfo[Any, Any] = MethodInfo(
         name=method.name,
@@ -57,9 +54,8 @@ def _endpoint(gate: Gate, method: MethodDescriptor) -> Any:
     return Endpoint.unary(info, reply)
 
 
-def _admit(gate: Gate, context: Context) -> Call:
-    method = SERVICE.methods_by_name[context.method.name]
-    return gate.admit(method, context.request_headers.get("authorization"))
+def _key(context: Context) -> str | None:
+    return context.request_headers.get("authorization")
 
 
 class _EarlyRefusal:
@@ -70,7 +66,7 @@ class _EarlyRefusal:
 
     async def on_start(self, ctx: Context) -> None:
         with reported(ctx):
-            _admit(self._gate, ctx)
+            self._gate.admit(SERVICE.methods_by_name[ctx.method.name], _key(ctx))
 
     async def on_end(self, token: None, ctx: Context, error: Exception | None, /) -> None:
         pass

@@ -7,7 +7,7 @@ answered like any other bad request.
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError, Message
@@ -16,11 +16,19 @@ from warmer_server.service.checks import bad_request
 from warmer_server.service.limits import Limit, Limits
 
 
+class Body(NamedTuple):
+    size: int
+    requests: Iterator[Message]
+
+
 class _Codec(ABC):
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
 
-    def decode(self, data: bytes | bytearray, message_class: type[Any]) -> Iterator[Message]:
+    def decode(self, data: bytes | bytearray, message_class: type[Any]) -> Body:
+        return Body(len(data), self._requests(data, message_class))
+
+    def _requests(self, data: bytes | bytearray, message_class: type[Any]) -> Iterator[Message]:
         self._limits.check(Limit.MESSAGE_BYTES, len(data))
         request = message_class()
         try:

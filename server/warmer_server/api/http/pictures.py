@@ -1,6 +1,5 @@
 """Serves from a local folder the pictures that a search is showing, and no other file."""
 
-import asyncio
 import json
 import os
 from contextlib import suppress
@@ -12,7 +11,7 @@ from starlette.responses import FileResponse, Response
 from warmer.errors import Reason, WarmerError, quoted
 from warmer.v1 import items_pb2
 from warmer.v1 import search_pb2 as pb
-from warmer_server.api.gate import Gate
+from warmer_server.api.http.bridge import Bridge
 from warmer_server.api.http.calls import SERVICE
 from warmer_server.api.http.errors import to_response
 
@@ -28,12 +27,12 @@ _MEDIA_TYPES = {
 }
 
 
-async def picture(gate: Gate, folder: Path, request: Request) -> Response:
+async def picture(bridge: Bridge, folder: Path, request: Request) -> Response:
     """Answers `GET /picture?search=ID&item=ID` for whoever may read that search."""
     asked = pb.NextQueryRequest(search_id=request.query_params.get("search", ""))
     method, key = SERVICE.methods_by_name["NextQuery"], request.headers.get("authorization")
     try:
-        search = await asyncio.wrap_future(gate.submit(method, key, asked))
+        search = await bridge.reply(method, key, iter([asked]))
         path = _file(folder, search, request.query_params.get("item", ""))
     except WarmerError as error:
         return to_response(error)

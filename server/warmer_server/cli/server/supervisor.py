@@ -6,6 +6,8 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -63,13 +65,15 @@ def supervise(options: ServerOptions, stopping: threading.Event) -> None:
         try:
             embedded, url = _open_store(options, cleanup)
             cache = cleanup.enter_context(cache_folder(options.cache_dir))
+            # Not in the cache, nor under TMPDIR: a socket's path has room for about 100 bytes.
+            sockets = cleanup.enter_context(TemporaryDirectory(prefix="warmer-", dir="/tmp"))
         except (UnusableStoreError, OSError) as error:
             raise click.ClickException(str(error)) from None
         cleanup.enter_context(serving_metrics(options.metrics_address, cache))
         settings = BackendSettings(url, cache, options.cache_mb << 20, options.limits)
+        addresses = children.Addresses(address, http_address, Path(sockets))
         family = [
-            Child(children.run_worker, options, settings, address, http_address)
-            for _ in range(options.workers)
+            Child(children.run_worker, options, settings, addresses) for _ in range(options.workers)
         ]
         family.append(Child(children.run_jobs, options, settings))
         cleanup.callback(_stop_all, family)
