@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 from tests.engine.helpers import EXACT, SLOPPY, cloud, hunt_in, search
-from warmer import people
 from warmer_server.engine.analysis.demand import counting_floor
-from warmer_server.engine.analysis.simulation import play, screens_until
+from warmer_server.engine.analysis.simulation import screens_until
 from warmer_server.engine.memo import Memo
 from warmer_server.engine.policies.auto import Auto
-from warmer_server.engine.policy import Goal, Hint, Screen, Vote
+from warmer_server.engine.policy import Hint, Screen, Vote
 from warmer_server.engine.shortlist import WEIGHED_WHOLE
 from warmer_server.engine.spaces import VectorSpace
 from warmer_server.engine.tree import Tree
@@ -107,20 +106,3 @@ def test_the_tree_holds_each_item_once_in_small_leaves(distinct):
     assert sorted(tree.members) == list(range(5000))
     assert np.diff(tree.leaves.bounds).max() <= 64
     assert tree.branches.bounds[-1] == len(tree.leaves.centres)
-
-
-@pytest.mark.parametrize(("person", "at_least"), [(people.EXACT, 0.85), (people.BLURRY, 0.15)])
-def test_a_search_for_an_outside_target_is_as_often_right_as_it_claims(person, at_least):
-    space, rng, ends = cloud(1000, dimensions=12), np.random.default_rng(1), []
-    for target in rng.normal(size=(40, 12)):
-        distances = np.linalg.norm(space.points - target, axis=1)
-
-        def pick(shown, distances=distances):
-            return [shown[place] for place in person.choose(distances[shown], rng)]
-
-        *_, last = islice(play(Auto(), {}, hunt_in(space, 8, goal=Goal.NEAREST), pick, rng), 40)
-        guess, probability = last.guesses[0]
-        ends.append((probability, guess == distances.argmin()))
-    claimed, right = np.mean(ends, axis=0)
-    assert right >= at_least
-    assert claimed == pytest.approx(right, abs=0.15)

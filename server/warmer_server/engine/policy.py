@@ -102,7 +102,7 @@ class Step:
     guesses: Sequence[tuple[int, float]] = ()
     """Up to five (slot, probability), likeliest first. NaN where a policy keeps no probability."""
     state: bytes = b""
-    """Handed back at the next step. It is stored with every screen, so keep it to a few bytes."""
+    """Handed back at the next step. It is stored with every screen, so keep it small."""
 
 
 class Policy(ABC):

@@ -14,7 +14,7 @@ from warmer_server.engine.shortlist import WEIGHED_WHOLE
 from warmer_server.engine.spaces import Space, VectorSpace
 from warmer_server.engine.tree import Tree
 
-CONFIDENT = 0.85
+CONFIDENT = 0.9
 """A search for the nearest item stops once its best guess is this likely."""
 
 _GUESSES = 5
@@ -33,8 +33,11 @@ class Auto(Policy):
             shown = best_screen(hunt.space, belief, hunt.choices, rng)
             return Step(shown, _guesses(belief.items, belief.chance))
         target = Whereabouts.of(belief, hunt, state, rng)
-        shown = [] if target.chance.max() >= CONFIDENT else target.best_screen(hunt.choices)
-        return Step(shown, _guesses(target.items, target.chance), target.state)
+        guesses = _guesses(target.items, target.chance)
+        if target.chance.max() >= CONFIDENT:
+            return Step([], guesses)
+        shown, state = target.best_screen(hunt.choices)
+        return Step(shown, guesses, state)
 
 
 def _guesses(items: Slots, chance: Floats) -> list[tuple[int, float]]:
