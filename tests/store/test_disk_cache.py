@@ -49,6 +49,15 @@ def test_the_bound_drops_the_oldest_entry_and_spares_those_who_use_it(tmp_path):
     assert oldest.all()
 
 
+def test_many_small_entries_of_several_processes_keep_to_the_bound(tmp_path):
+    caches = [DiskCache(tmp_path, 2 * MEGABYTE) for _ in range(4)]
+    for number in range(400):
+        caches[number % 4].get([str(number)], "x", lambda: {"ones": np.ones(1000)})
+
+    used = sum(512 * path.stat().st_blocks for path in tmp_path.glob("*/*.npy"))
+    assert 0.9 < used / (2 * MEGABYTE) <= 1
+
+
 def test_an_entry_that_fails_halfway_leaves_nothing(tmp_path):
     def chunks():
         yield np.ones(1)

@@ -20,6 +20,9 @@ from warmer_server.store.chunked import Bundle, Chunked
 _MAPPED_BYTES = 1 << 20
 # An entry may be made ahead of the head that names its blobs.
 _GRACE_SECONDS = 120
+# Measuring the cache is slow, so a process does so again only when it has filled its share of the
+# room that was left. There are more shares than a server has processes.
+_SHARES = 128
 
 
 @contextmanager
@@ -48,6 +51,7 @@ class DiskCache:
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self.max_bytes = max_bytes
         self._folder = folder
+        self._share_left = 0
 
     def get(
         self, blobs: Collection[str], what: str, make: Callable[[], Bundle]
@@ -61,9 +65,10 @@ class DiskCache:
         with self._lock(entry):
             if is_new := not entry.exists():
                 _write(entry, make())
+                self._share_left -= _size(entry)
             os.utime(entry)
             arrays = {path.stem: _read(path) for path in entry.iterdir()}
-        if is_new:
+        if is_new and self._share_left < 0:
             self._trim(keep=entry)
         return arrays
 
@@ -85,13 +90,13 @@ class DiskCache:
             if total > self.max_bytes and entry != keep:
                 self._remove(entry)
                 total -= size
+        self._share_left = (self.max_bytes - total) // _SHARES
 
     def _entries(self) -> Iterator[tuple[Path, float, int]]:
         """Each entry, when it was last asked for, and its size on disk."""
         for entry in self._folder.glob("entry-*"):
             with suppress(FileNotFoundError):
-                size = sum(512 * path.stat().st_blocks for path in entry.iterdir())
-                yield entry, entry.stat().st_mtime, size
+                yield entry, entry.stat().st_mtime, _size(entry)
 
     def _remove(self, entry: Path) -> None:
         with suppress(Timeout), self._lock(entry).acquire(timeout=0):
@@ -120,6 +125,10 @@ def _write(entry: Path, arrays: Bundle) -> None:
         draft.rename(entry)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _size(entry: Path) -> int:
+    return sum(512 * path.stat().st_blocks for path in entry.iterdir())
 
 
 def _read(path: Path) -> NDArray[Any]:
