@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from tests.api.servers import ADMIN_KEY, key_table, run
+from warmer_server.api.keyring import Keyring
 
 SECRET = "hush-hush-0123456789"
 
@@ -74,6 +75,15 @@ def test_a_bad_keys_file_is_refused_without_being_quoted(flags, tmp_path, text, 
     ended = run(*flags, "--keys-file", tmp_path / "keys.toml")
     assert complaint in ended.stderr
     assert "hush" not in ended.output
+
+
+def test_a_keys_file_may_be_saved_as_windows_does_if_it_is_utf_8(tmp_path):
+    text, path = key_table("café", SECRET, "search"), tmp_path / "keys.toml"
+    path.write_text(text, "utf-8-sig", newline="\r\n")
+    assert Keyring(file=path).identify(f"Bearer {SECRET}").name == "café"
+    path.write_text(text, "utf-16")
+    with pytest.raises(ValueError, match="is not UTF-8"):
+        Keyring(file=path)
 
 
 @pytest.mark.parametrize(

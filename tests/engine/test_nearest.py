@@ -65,8 +65,8 @@ def test_a_foreseen_pick_speaks_for_care_and_a_surprise_against_it():
     assert share(Vote((6,))) < share(Vote((6,), trust=0.5)) < share() < share(Vote((5,)))
 
 
-def test_a_state_with_no_forecast_for_the_screen_keeps_its_shares():
-    shares = np.linspace(1, 2, len(KINDS.prior), dtype="<f4")
+def test_a_stored_state_with_no_forecast_for_the_screen_keeps_its_shares():
+    shares = np.linspace(1, 2, 6, dtype="<f4")  # Open searches in a store have this many kinds.
     after = shares_after(shares.tobytes(), [Screen((5, 6), (Vote((6,)),))])
     assert after == pytest.approx(shares / shares.sum())
 

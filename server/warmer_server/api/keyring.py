@@ -78,10 +78,12 @@ def _from_environment(environment: Mapping[str, str]) -> Iterator[Caller]:
 def _from_file(path: Path) -> list[Caller]:
     """The parsers' own messages are left out, since they may quote a misplaced secret."""
     try:
-        tables = msgspec.toml.decode(path.read_bytes())
+        tables = msgspec.toml.decode(path.read_text("utf-8-sig"))
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except UnicodeError:
+        raise ValueError(f"{path} is not UTF-8 text; save it as that") from None
+    except msgspec.DecodeError as error:
         place = "".join(re.findall(r" \(at line \d+, column \d+\)$", str(error)))
         raise ValueError(f"{path} is not valid TOML{place}") from None
     match tables:
