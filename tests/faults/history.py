@@ -90,8 +90,8 @@ def violations(calls, searches):
 
 
 def _violations_in_one(request_id, calls, copies):
-    done = {call.operation for call in calls if call.outcome == OK}
-    maybe_done = done | {call.operation for call in calls if call.outcome not in REFUSALS}
+    done = {call.operation: call.fault for call in calls if call.outcome == OK}
+    maybe_done = {call.operation for call in calls if call.outcome not in REFUSALS}
     answers = [answer for search in copies for answer in search.answers]
     screens = [screen for search in copies for screen in search.screens]
 
@@ -99,12 +99,12 @@ def _violations_in_one(request_id, calls, copies):
         yield f"lost: the search of request {request_id}"
     if len(copies) > 1:
         yield f"doubled: the search of request {request_id}"
-    for operation in done:
+    for operation, fault in done.items():
         match operation:
             case Answer(query_id) if operation not in answers and Undo(query_id) not in maybe_done:
-                yield f"lost: {operation}"
+                yield f"lost: {operation}, after {fault}"
             case Undo(query_id) if any(screen.query_id == query_id for screen in screens):
-                yield f"lost: {operation}"
+                yield f"lost: {operation}, after {fault}"
     for (query_id, who), count in Counter((a.query_id, a.respondent) for a in answers).items():
         if count > 1:
             yield f"doubled: the answer of {who} to query {query_id}"

@@ -8,7 +8,7 @@ from tests.faults import states
 from tests.faults.proxy import Proxy
 from tests.support.catalogs import make_cloud, shown
 from tests.support.errors import refused, refused_on_the_wire
-from tests.support.stores import RedisServer
+from tests.support.stores import RedisServer, Sentinel
 from tests.support.waiting import eventually
 from warmer.testing import throwaway_server
 from warmer.v1.search_pb2 import SubmitAnswerRequest
@@ -75,6 +75,38 @@ def test_nothing_is_acknowledged_or_refused_on_the_word_of_a_deposed_primary(pai
         assert client.submit_answer(search.id, search.query.id, closest=second).screens == 2
         with refused("QUERY_NOT_FOUND"):
             client.submit_answer(search.id, unconfirmed.query.id, skip=True)
+
+
+@pytest.fixture
+def returning(tmp_path, monkeypatch):
+    """Under Sentinel, a replica that has come back since it was last counted."""
+    with Sentinel(tmp_path) as group:
+        _, replica = group.nodes
+        with states.dead(replica):
+            for sentinel in group.sentinels:
+                eventually(lambda s=sentinel: s.client.sentinel_slaves("main")[0]["is_sdown"])
+            monkeypatch.setattr("warmer_server.store.heirs._RECOUNT_SECONDS", 3600)
+            database = Database(f"{group.url}?timeout=1")
+            assert database.swap("{a}", None, b"1")
+        eventually(lambda: replica.client.get("{a}"), ignoring=redis.RedisError)
+        for sentinel in group.sentinels:
+            eventually(lambda s=sentinel: not s.client.sentinel_slaves("main")[0]["is_sdown"])
+        yield database, replica
+
+
+def test_a_replica_that_returns_is_waited_for_at_once(returning):
+    database, replica = returning
+    with states.hung(replica.process.pid), pytest.raises(UnconfirmedError, match="only 0 of 1"):
+        database.swap("{a}", b"1", b"2")
+
+
+def test_a_replica_that_returns_only_to_be_promoted_is_not_overlooked(returning):
+    database, replica = returning
+    replica.client.replicaof("NO", "ONE")
+    with pytest.raises(UnconfirmedError, match="only 0 of 1"):
+        database.swap("{a}", b"1", b"2")
+    with pytest.raises(UnconfirmedError):
+        database.confirm("{a}", b"2")
 
 
 def test_wait_aof_waits_for_the_disk(tmp_path):

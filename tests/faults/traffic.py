@@ -127,7 +127,8 @@ class Traffic:
                 way, deadline = way + 1, 5
                 time.sleep(0.05)
             else:
-                self.calls.append(Call(opening.request_id, operation, OK, raced, _screen(search)))
+                told = Call(opening.request_id, operation, OK, raced, _screen(search), self.fault)
+                self.calls.append(told)
                 if isinstance(operation, Answer):
                     self.acknowledged.add(operation)
                 return search

@@ -10,6 +10,7 @@ from typing import Any
 import redis
 
 from warmer_server.store import keys, redis_url
+from warmer_server.store.heirs import ROLL_CALL, Census, Heirs, Roll
 from warmer_server.store.topologies import REDIS_ERRORS, connect
 
 Argument = bytes | str | float
@@ -25,6 +26,7 @@ redis.call("DEL", KEYS[2])
 return (current and redis.sha1hex(current) or "") == ARGV[1]
 """
 _LEASE_SECONDS = 10.0
+_TRIES = 3
 
 
 class UnusableStoreError(Exception):
@@ -40,11 +42,13 @@ class Database:
         self.url = redis_url.parse(url)
         self.topology = connect(self.url)
         self.redis = self.topology.client
+        self._heirs = Heirs(self.topology)
+        self._calls_roll = self.topology.names_replicas and self.url.wait_replicas is None
 
     def is_reachable(self) -> bool:
         """Also notices a failover, which a worker that only reads otherwise might not."""
         try:
-            self._witnesses(keys.FORMAT)
+            self._is_lone(keys.FORMAT)
             self.redis.exists(keys.FORMAT)
         except REDIS_ERRORS:
             return False
@@ -56,17 +60,24 @@ class Database:
         The script must be safe to run twice. It is sent whole, so no Redis can have forgotten it.
         """
         run = ("EVAL", script, len(touched), *touched, *arguments)
-        if (replicas := self._witnesses(touched[0])) is None:
+        if self._is_lone(touched[0]):
             return self.redis.execute_command(*run)
         with self._primary_of(touched[0]) as primary:
-            return self._witnessed(primary, run, replicas)
+            census = self._heirs.of(primary)
+            for _ in range(_TRIES):
+                result, roll = self._witnessed(primary, run, self._replicas(census))
+                # A replica that has come since the count was not waited for, yet could be promoted.
+                if roll in (None, census.roll):
+                    return result
+                census = self._heirs.recount(primary)
+        raise UnconfirmedError("replicas kept coming and going during the write")
 
     def confirm(self, key: str, stored: bytes | None) -> bool:
         """Whether `key` still holds what was read, as surely as if this call had written it.
 
         What is read may be a write that the replicas lack, or come from a deposed primary.
         """
-        if self._witnesses(key) is None:
+        if self._is_lone(key):
             return bool(self.redis.get(key) == stored)
         return bool(self.write(_CONFIRM, [key, f"{key}:probe"], [_digest(stored)]))
 
@@ -118,12 +129,14 @@ class Database:
             with suppress(*REDIS_ERRORS):
                 lock.release()
 
-    def _witnesses(self, key: str) -> int | None:
-        """How many replicas a write to this key waits for, or None if it waits for nothing."""
+    def _is_lone(self, key: str) -> bool:
+        """Whether a write to this key has nothing to wait for."""
         with self._primary_of(key) as primary:
-            heirs = self.topology.heirs(primary)
-        replicas = heirs if self.url.wait_replicas is None else self.url.wait_replicas
-        return replicas if replicas or self.url.wait_aof else None
+            census = self._heirs.of(primary)
+        return not (self._replicas(census) or self.url.wait_aof or self._calls_roll)
+
+    def _replicas(self, census: Census) -> int:
+        return census.heirs if self.url.wait_replicas is None else self.url.wait_replicas
 
     @contextmanager
     def _primary_of(self, key: str) -> Iterator[Any]:
@@ -136,17 +149,22 @@ class Database:
                 self.redis.exists(key)
             raise
 
-    def _witnessed(self, primary: Any, command: Sequence[Argument], replicas: int) -> Any:
-        """WAIT speaks only for its own connection's writes, so the two go out together."""
+    def _witnessed(
+        self, primary: Any, command: Sequence[Argument], replicas: int
+    ) -> tuple[Any, Roll | None]:
+        """WAIT speaks only for its own connection's writes, so the commands go out together."""
         patience = int(self.url.timeout * 1000 / 2)
         wait = ("WAITAOF", 1) if self.url.wait_aof else ("WAIT",)
-        result, counts = _pipelined(primary, [command, (*wait, replicas, patience)])
+        roll_call = [ROLL_CALL] if self._calls_roll else []
+        result, counts, *info = _pipelined(
+            primary, [command, (*wait, replicas, patience), *roll_call]
+        )
         is_synced, copies = counts if self.url.wait_aof else (True, counts)
         if not is_synced:
             raise UnconfirmedError("the primary did not sync the write to its disk in time")
         if copies < replicas:
             raise UnconfirmedError(f"only {copies} of {replicas} replicas confirmed the write")
-        return result
+        return result, Roll.of(*info) if info else None
 
 
 def _digest(stored: bytes | None) -> str:

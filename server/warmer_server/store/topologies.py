@@ -1,9 +1,7 @@
 """One Redis, a primary under Sentinel, or a cluster: who takes a write, and who could take over."""
 
-import time
-from contextlib import suppress
 from itertools import starmap
-from typing import Any
+from typing import Any, NamedTuple
 
 import redis
 from redis.backoff import NoBackoff
@@ -19,9 +17,13 @@ REDIS_ERRORS = (redis.RedisError, RedisClusterException)
 # had in fact succeeded reads as a conflict, and its caller looks again.
 _RETRY = Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,))
 
-_RECOUNT_SECONDS = 1.0
-# Redis's own default for `min-replicas-max-lag`.
-_MOST_LAG_SECONDS = 10
+
+class Replicas(NamedTuple):
+    """Those that are not down."""
+
+    following: int = 0
+    unheard: int = 0
+    """Not yet heard to follow, as a replaced primary is until it has rejoined."""
 
 
 class Topology:
@@ -29,10 +31,11 @@ class Topology:
 
     mode = "standalone"
     """What INFO calls a server of this kind."""
+    names_replicas = False
+    """Whether `live_replicas` has anyone to ask."""
 
     def __init__(self, client: Any) -> None:
         self.client = client
-        self._counts: dict[Any, tuple[int, float]] = {}
 
     def primaries(self) -> list[Any]:
         return [self.client]
@@ -41,57 +44,43 @@ class Topology:
         """A client of the one server that takes writes to this key."""
         return self.client
 
-    def heirs(self, primary: Any) -> int:
-        """How many replicas a failover could promote, and so must have a write."""
-        now = time.monotonic()
-        if primary not in self._counts:
-            self._counts[primary] = self._count_heirs(primary), now
-        count, counted = self._counts[primary]
-        if now > counted + _RECOUNT_SECONDS:
-            # The last count stands for other threads meanwhile, and for all if none can be had.
-            self._counts[primary] = count, now
-            with suppress(*REDIS_ERRORS):
-                count = self._count_heirs(primary)
-                self._counts[primary] = count, now
-        return count
-
-    def _count_heirs(self, primary: Any) -> int:
-        known = self._live_replicas(primary)
-        replication = primary.info("replication").items()
-        connected = [r for name, r in replication if name.removeprefix("slave").isdecimal()]
-        online = [replica for replica in connected if replica["state"] == "online"]
-        still_copying = len(connected) - len(online)
-        return max(known - still_copying, sum(r["lag"] <= _MOST_LAG_SECONDS for r in online))
-
-    def _live_replicas(self, primary: Any) -> int:
+    def live_replicas(self, primary: Any) -> Replicas:
         """By the word of whoever decides a failover: a primary that is cut off sees none."""
-        return 0
+        return Replicas()
 
 
 class SentinelTopology(Topology):
+    names_replicas = True
+
     def __init__(self, url: RedisUrl) -> None:
         sentinel: Any = redis.Sentinel
         self._watch = sentinel(url.addresses, sentinel_kwargs=url.sentinel_connection)
+        self._sentinels = list(self._watch.sentinels)
         self._service = url.service
         super().__init__(self._watch.master_for(url.service, retry=_RETRY, **url.connection))
 
-    def _live_replicas(self, primary: Any) -> int:
+    def live_replicas(self, primary: Any) -> Replicas:
         # It takes a majority, since a minority may be cut off together with the primary.
-        counts, sentinels = [], list(self._watch.sentinels)
+        live, following, sentinels = [], [], self._sentinels
         for sentinel in sentinels:
-            with suppress(redis.RedisError):
-                replicas = sentinel.sentinel_slaves(self._service)
-                # A replaced primary is listed too, and follows "?" until it has rejoined.
-                counts.append(sum(not r["is_sdown"] and r["master-host"] != "?" for r in replicas))
-            if 2 * len(counts) > len(sentinels):
+            try:
+                replicas = [r for r in sentinel.sentinel_slaves(self._service) if not r["is_sdown"]]
+            except redis.RedisError:
+                # It is asked last from now on, or each count would wait for it to time out.
+                self._sentinels = sorted(self._sentinels, key=lambda each: each is sentinel)
+                continue
+            live.append(len(replicas))
+            following.append(sum(replica["master-host"] != "?" for replica in replicas))
+            if 2 * len(live) > len(sentinels):
                 # This closes the connections to a primary that has been replaced.
                 primary.connection_pool.get_master_address()
-                return max(counts)
+                return Replicas(max(following), max(live) - max(following))
         raise redis.ConnectionError("fewer than a majority of the sentinels answer")
 
 
 class ClusterTopology(Topology):
     mode = "cluster"
+    names_replicas = True
 
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(
@@ -111,12 +100,12 @@ class ClusterTopology(Topology):
     def primary_of(self, key: str) -> Any:
         return self.client.get_redis_connection(self.client.get_node_from_key(key))
 
-    def _live_replicas(self, primary: Any) -> int:
+    def live_replicas(self, primary: Any) -> Replicas:
         # "fail" takes a majority, so a primary that is cut off cannot write its replicas off.
         nodes = primary.execute_command("CLUSTER NODES").values()
         [myself] = (node for node in nodes if "myself" in node["flags"])
         replicas = (node for node in nodes if node["master_id"] == myself["node_id"])
-        return sum("fail" not in replica["flags"].split(",") for replica in replicas)
+        return Replicas(sum("fail" not in replica["flags"].split(",") for replica in replicas))
 
 
 def connect(url: RedisUrl) -> Topology:
