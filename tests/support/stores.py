@@ -157,13 +157,17 @@ class Cluster(_Group):
 
     def is_whole(self):
         """Whether it is ready for a failover."""
+        layouts = set()
         for node in self.nodes:
-            flags = [n["flags"] for n in node.client.execute_command("CLUSTER NODES").values()]
-            roles = sorted(flag.removeprefix("myself,") for flag in flags)
+            view = node.client.execute_command("CLUSTER NODES").values()
+            roles = sorted(n["flags"].removeprefix("myself,") for n in view)
+            layouts.add(frozenset((n["node_id"], n["master_id"], n["epoch"]) for n in view))
             is_ok = node.client.execute_command("CLUSTER INFO")["cluster_state"] == "ok"
             if not is_ok or roles != ["master"] * 3 + ["slave"] * 3 * self._replicas:
                 return False
-        return sum(node.is_following() for node in self.nodes) == 3 * self._replicas
+        # A replica that has not heard its primary's latest epoch would be refused every vote.
+        following = sum(node.is_following() for node in self.nodes)
+        return len(layouts) == 1 and following == 3 * self._replicas
 
     def _follow(self, node, primary):
         command = ("CLUSTER REPLICATE", primary.client.execute_command("CLUSTER MYID"))
